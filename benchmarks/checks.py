@@ -8,9 +8,9 @@ from statistics import median
 from benchmarks.measure import finish, report, seconds
 from course import ipynb
 from course.authoring.starters import BEGIN
-from course.grading.cells import cells_to_run
-from course.grading.running.shell import new_shell
 from course.lessons import SOLUTIONS, solved_lessons
+from course.running.cells import cells_to_run
+from course.running.shell import new_shell
 from shared.checking import run_exercise
 from shared.exercises import exercises_of
 

@@ -9,8 +9,8 @@ import pytest
 
 from course import ipynb
 from course.authoring.starters import BEGIN
-from course.grading.cells import names_in
 from course.lessons import SOLUTIONS, in_language, published
+from course.running.cells import names_in
 
 LOOP = "01_bind_tools_loop"
 COURSE = [sys.executable, "-P", "-m", "course"]

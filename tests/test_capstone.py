@@ -9,8 +9,8 @@ import pytest
 
 from course import ipynb
 from course.authoring.starters import BEGIN, starter_source
-from course.grading.cells import cells_to_run
 from course.lessons import SOLUTIONS
+from course.running.cells import cells_to_run
 from shared.checking import run_exercise
 from shared.exercises import exercises_of
 from shared.models import call, scripted_model

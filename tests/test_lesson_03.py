@@ -9,8 +9,8 @@ import sys
 import pytest
 
 from course import ipynb
-from course.grading.cells import cells_to_run, names_in
 from course.lessons import SOLUTIONS
+from course.running.cells import cells_to_run, names_in
 from shared.models import call, offered, system_text
 from shared.models.practice import practice_turn
 from shared.models.turns import text_of

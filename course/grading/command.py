@@ -19,11 +19,11 @@ from course.grading.outputs.lms import fill_gradebook, lessons_to_sum, write_fee
 from course.grading.outputs.overview import overview_page
 from course.grading.outputs.publish import publishing
 from course.grading.outputs.tables import write_grades, write_results
-from course.grading.running.jobs import Plan
-from course.grading.running.pool import Pool
 from course.grading.similarity import Similarity
 from course.lessons import resolve
 from course.own_exercises import OwnExercises
+from course.running.jobs import Plan
+from course.running.pool import Pool
 from shared.exercises import lesson_index
 from shared.settings import SetupError
 

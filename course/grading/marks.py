@@ -5,7 +5,7 @@ from typing import Any
 
 from course.grading.inputs.adjustments import Adjustment
 from course.grading.inputs.submissions import Attempt, Student
-from course.grading.running.pool import Pool
+from course.running.pool import Pool
 from shared.checking import Result
 from shared.translation import ENGLISH, translate
 

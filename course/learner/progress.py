@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from course import ipynb
-from course.grading.recognise import lessons_in
-from course.grading.running.jobs import Plan, Report
-from course.grading.running.pool import Pool
 from course.learner.workspace import Workspace
 from course.lessons import published
+from course.running.jobs import Plan, Report
+from course.running.pool import Pool
+from course.work.recognise import lessons_in
 from shared.translation import _, language
 from shared.views.blocks import bar
 from shared.views.results import points_text

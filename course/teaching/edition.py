@@ -10,9 +10,9 @@ from babel.messages.pofile import read_po, write_po
 
 from course import ipynb
 from course.authoring.starters import BEGIN, starter_notebook
-from course.grading.cells import names_in
 from course.lessons import in_language, published
 from course.own_exercises import OwnExercises
+from course.running.cells import names_in
 from shared.exercises import lesson_index
 from shared.exercises.catalogue import PREFIX
 from shared.settings import ROOT, SetupError

@@ -11,10 +11,10 @@ from typing import Any
 from course.files import write_whole, write_zip
 from course.grading.inputs.submissions import read_class
 from course.grading.outputs.feedback import case_text
-from course.grading.running.jobs import Plan
-from course.grading.running.pool import CannotIsolate, Pool
 from course.lessons import require_checkout, resolve
 from course.own_exercises import OwnExercises
+from course.running.jobs import Plan
+from course.running.pool import CannotIsolate, Pool
 from course.teaching.edition import edition_files
 from shared.exercises import lesson_index
 from shared.settings import SetupError

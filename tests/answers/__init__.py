@@ -12,8 +12,8 @@ from importlib import import_module
 
 from course import ipynb
 from course.authoring.starters import BEGIN
-from course.grading.cells import cells_to_run, names_in
 from course.lessons import SOLUTIONS, in_language
+from course.running.cells import cells_to_run, names_in
 from shared.checking import run_exercise
 from shared.exercises import find, lesson_index
 from shared.translation import using_language

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from course.grading.running.jobs import Plan
-from course.grading.running.pool import CannotIsolate, Pool
+from course.running.jobs import Plan
+from course.running.pool import CannotIsolate, Pool
 from shared.settings import ROOT
 from tests.commands import code_cell, needs_isolation, save, solved, submissions_in
 
@@ -47,7 +47,7 @@ def tries_that_worked(base, *options, older_kernel=False):
     for name in ("shared", "course", "notebooks"):
         shutil.copytree(ROOT / name, checkout / name)
     if older_kernel:
-        module = checkout / "course/grading/running/isolation.py"
+        module = checkout / "course/running/isolation.py"
         text = module.read_text().replace("Landlock(strict=True)", "Landlock(strict=False).allow_all_scope()")
         module.write_text(text.replace("abi = get_abi_version()", "abi = 3"))
     save(checkout / ".env", f"OPENAI_API_KEY={SECRET}".encode())

@@ -10,10 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from course import ipynb
-from course.grading.inputs import walk
 from course.grading.inputs.identity import from_lms_name
 from course.grading.inputs.submissions import read_class
-from course.grading.recognise import lessons_in
+from course.work import walk
+from course.work.recognise import lessons_in
 from shared.exercises import lesson_index
 from shared.settings import SetupError
 from tests.commands import LOOP, as_bytes, save, starter

@@ -11,9 +11,9 @@ from pathlib import Path, PurePosixPath
 
 from course import ipynb
 from course.grading.inputs.identity import Identity, from_lms_name
-from course.grading.inputs.walk import Entry, is_zip, walk
-from course.grading.recognise import lessons_in
 from course.lessons import published
+from course.work.recognise import lessons_in
+from course.work.walk import Entry, is_zip, walk
 from shared.exercises import lesson_index
 from shared.settings import SetupError
 from shared.translation import ENGLISH

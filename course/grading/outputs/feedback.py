@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from course.grading.cells import names_in
 from course.grading.marks import Work
 from course.grading.outputs.page import heading, page
+from course.running.cells import names_in
 from shared.checking import Outcome, Result
 from shared.translation import _, using_language
 from shared.views.blocks import Block, bar, card, folded, inline, listing, paragraph, prose, row, text

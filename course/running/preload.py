@@ -5,8 +5,8 @@ import gc
 import json
 import os
 
-from course.grading.running import child
-from course.grading.running.jobs import PLAN_VARIABLE, Plan
+from course.running import child
+from course.running.jobs import PLAN_VARIABLE, Plan
 
 if PLAN_VARIABLE in os.environ:
     gc.disable()

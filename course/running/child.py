@@ -16,11 +16,11 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from course.grading.running.jobs import EVENTS, SCRATCH, Job, Plan
-from course.grading.running.processes import kill_family
-from course.grading.running.shell import QuietShell, new_shell
-from course.grading.running.snapshot import Snapshot
 from course.own_exercises import OwnExercises
+from course.running.jobs import EVENTS, SCRATCH, Job, Plan
+from course.running.processes import kill_family
+from course.running.shell import QuietShell, new_shell
+from course.running.snapshot import Snapshot
 from shared.checking import run_exercise
 from shared.exercises import exercises_of, find, lesson_index
 from shared.settings import environment_for
@@ -44,13 +44,13 @@ def prepare(plan: Plan, warm_up: bool = False) -> tuple[QuietShell, Snapshot]:
         with tempfile.TemporaryDirectory() as unused:
             shell = new_shell(unused)
         if warm_up:
-            from course.grading.running import warm_up as warming
+            from course.running import warm_up as warming
 
             warming.warm_up(plan.lessons, plan.languages)
             asyncio.run(shell.run("pass"))
             if plan.isolate:
                 with contextlib.suppress(Exception):  # The first child says why not.
-                    from course.grading.running.isolation import readable, syscall_rules
+                    from course.running.isolation import readable, syscall_rules
 
                     readable(), syscall_rules()
         _prepared.append((shell, Snapshot(exercises)))
@@ -84,7 +84,7 @@ def _session(folder: Path) -> Iterator[Tell]:
 def _isolate(folder: Path) -> str:
     from multiprocessing import forkserver, resource_tracker
 
-    from course.grading.running.isolation import confine
+    from course.running.isolation import confine
 
     # These two pipes lead to processes that are not confined.
     for pipe in (forkserver._forkserver._forkserver_alive_fd, resource_tracker._resource_tracker._fd):  # type: ignore[attr-defined]
@@ -106,7 +106,7 @@ def describe(plan: Plan, folder: Path) -> None:
         try:
             tell("isolation", _isolate(folder) if plan.isolate else "none")
             if plan.isolate:
-                from course.grading.running.isolation import readable
+                from course.running.isolation import readable
 
                 tell("readable", list(map(str, readable())))
         except Exception as error:

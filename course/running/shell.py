@@ -7,7 +7,7 @@ from typing import Any
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
-from course.grading.running.jobs import CELL_SECONDS
+from course.running.jobs import CELL_SECONDS
 from shared.errors import error_text
 from shared.translation import _
 

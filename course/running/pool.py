@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from course import ipynb
-from course.grading.cells import cells_to_run, demonstrations
-from course.grading.running.jobs import NOTEBOOK_SECONDS, Job, Plan, Report
-from course.grading.running.launch import START_SECONDS, Event, launch, start_server
 from course.lessons import published
+from course.running.cells import cells_to_run, demonstrations
+from course.running.jobs import NOTEBOOK_SECONDS, Job, Plan, Report
+from course.running.launch import START_SECONDS, Event, launch, start_server
 from shared.checking import Result
 from shared.exercises import lesson_index
 from shared.settings import SetupError

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import psutil
 
-from course.grading.running.jobs import MEMORY_BYTES, PROCESSES, SCRATCH_BYTES, SCRATCH_FILES
+from course.running.jobs import MEMORY_BYTES, PROCESSES, SCRATCH_BYTES, SCRATCH_FILES
 from shared.translation import N_
 
 

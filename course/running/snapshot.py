@@ -7,7 +7,7 @@ from typing import Any
 
 from shared.checking import Exercise
 
-GUARDED = ("shared.checking", "shared.exercises", "shared.models", "course.grading.running")
+GUARDED = ("shared.checking", "shared.exercises", "shared.models", "course.running")
 
 
 def _guarded_objects(exercises: list[Exercise]) -> Iterator[Any]:

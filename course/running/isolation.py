@@ -13,7 +13,7 @@ from pathlib import Path
 import pyseccomp
 from py_landlock import AccessFs, Landlock, get_abi_version
 
-from course.grading.running.jobs import FILE_BYTES, MEMORY_BYTES, NOTEBOOK_SECONDS
+from course.running.jobs import FILE_BYTES, MEMORY_BYTES, NOTEBOOK_SECONDS
 from shared.settings import PACKAGE
 
 OLDEST_ABI = 3  # The first that stops `truncate`.
@@ -45,7 +45,7 @@ def readable() -> list[Path]:
     python = [sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib", "scripts")]
     python += [f"{sys.prefix}/pyvenv.cfg", os.path.realpath(sys.executable)]
     libraries = Path(sys.base_prefix, "lib").glob("*.so*") if sys.base_prefix != "/usr" else []
-    paths = [*map(Path, SYSTEM.split() + python), *libraries, PACKAGE, Path(__file__).parents[2]]
+    paths = [*map(Path, SYSTEM.split() + python), *libraries, PACKAGE, Path(__file__).parents[1]]
     return sorted({path.resolve() for path in paths if path.exists()})
 
 

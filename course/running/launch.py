@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from course.grading.running.jobs import CELL_SECONDS, EVENTS, EXERCISE_SECONDS, PLAN_VARIABLE, SCRATCH, Plan
-from course.grading.running.processes import kill_family, kill_group, over_a_limit
+from course.running.jobs import CELL_SECONDS, EVENTS, EXERCISE_SECONDS, PLAN_VARIABLE, SCRATCH, Plan
+from course.running.processes import kill_family, kill_group, over_a_limit
 from shared.settings import SetupError
 from shared.translation import N_
 
@@ -45,15 +45,13 @@ def start_server(plan: Plan) -> None:
         "PIP_NO_INDEX": "1",
         "MALLOC_ARENA_MAX": "1",
     }
-    CONTEXT.set_forkserver_preload(
-        ["course.cli", "course.grading.running.launch", "course.grading.running.preload"]
-    )
+    CONTEXT.set_forkserver_preload(["course.cli", "course.running.launch", "course.grading.running.preload"])
     with patch.dict(os.environ, environment, clear=True):
         forkserver.ensure_running()
 
 
 def _enter(function: str, *arguments: Any) -> None:
-    from course.grading.running import child  # Only children pay for importing it.
+    from course.running import child  # Only children pay for importing it.
 
     getattr(child, function)(*arguments)
 
