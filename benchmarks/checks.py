@@ -21,7 +21,8 @@ if __name__ == "__main__":
         for lesson in solved_lessons():
             cells = ipynb.code_of(ipynb.read(SOLUTIONS / f"{lesson}.ipynb"))
             for index in cells_to_run(cells, {cell.strip() for cell in cells if BEGIN not in cell}):
-                asyncio.run(shell.run(cells[index]))
+                for statement in shell.statements(cells[index]):
+                    asyncio.run(shell.run(statement))
             for exercise in exercises_of(lesson):
                 assert run_exercise(exercise, shell.user_ns).status == "passed", exercise.name
                 times[exercise.name] = median(

@@ -70,14 +70,17 @@ def build_parser() -> argparse.ArgumentParser:
     grade = command("grade", "grading.command:grade", "grade a class")
     grade.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="notebooks, folders or zips")
     grade.add_argument("--out", type=Path, required=True, metavar="DIR", help="where the results go")
-    grade.add_argument("--roster", type=Path, metavar="CSV", help="who should have handed in")
-    grade.add_argument("--gradebook", type=Path, metavar="CSV", help="a Canvas gradebook or Moodle worksheet")
+    grade.add_argument("--roster", type=Path, metavar="SHEET", help="who should have handed in")
+    grade.add_argument(
+        "--gradebook", type=Path, metavar="SHEET", help="a Canvas gradebook or Moodle worksheet"
+    )
+    grade.add_argument("--groups", type=Path, metavar="SHEET", help="for group work: who is in which group")
     grade.add_argument("--assignment", metavar="NAME", help="the Canvas column to fill")
     grade.add_argument("--points", type=float, help="the assignment's points, if the gradebook does not say")
     grade.add_argument(
         "--lessons", nargs="+", default=[], metavar="LESSON", help="those to sum in the gradebook"
     )
-    grade.add_argument("--adjustments", type=Path, metavar="CSV", help="default: adjustments.csv in --out")
+    grade.add_argument("--adjustments", type=Path, metavar="SHEET", help="default: adjustments.csv in --out")
     with_own_cases(grade)
     grade.add_argument(
         "--seed", default="0", help="any word: the cases then draw inputs that nobody has seen"

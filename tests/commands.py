@@ -34,8 +34,9 @@ thorough = pytest.mark.skipif(
 ISOLATION = [] if can_isolate() else ["--no-isolation"]
 
 
-def course(*arguments, ok=True, **options):
-    command = [*COURSE, *map(str, arguments)]
+def course(*arguments, ok=True, from_here=False, **options):
+    """`from_here` runs the copy of the course that is in the working folder."""
+    command = [*([sys.executable, "-m", "course"] if from_here else COURSE), *map(str, arguments)]
     done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=900, **options)
     assert (done.returncode == 0) == ok, done.stdout + done.stderr
     assert "Traceback" not in done.stderr, done.stderr

@@ -66,6 +66,12 @@ def test_a_later_release_adds_lessons_and_leaves_work_alone(tmp_path):
     assert first in catalogue and last not in catalogue
 
 
+def test_a_later_release_never_ships_an_old_copy_of_one_s_own_lesson(tmp_path):
+    course("release", tmp_path / "edition", "--lessons", "0", "--exercises", EXAMPLE)
+    assert "--exercises again" in course("release", tmp_path / "edition", "--zip", ok=False).stderr
+    assert not (tmp_path / "edition.zip").exists()
+
+
 def test_an_answer_without_markers_is_not_released(tmp_path):
     own = shutil.copytree(ROOT / "examples" / "template", tmp_path / "own")
     course("release", tmp_path / "fine", "--lessons", "0", "--exercises", own)

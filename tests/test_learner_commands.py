@@ -64,7 +64,10 @@ def test_submit_bundles_only_what_was_begun(tmp_path):
     assert "no saved work" in course("submit", tmp_path, ok=False).stderr
     save(tmp_path / f"{LOOP}.ipynb", solved())
     assert "9 of 9" in course("submit", tmp_path, "--name", "Ana/Ruiz").stdout
-    assert zipfile.ZipFile(tmp_path / "hand-in/1/Ana_Ruiz.zip").namelist() == [f"{LOOP}.ipynb"]
+    assert zipfile.ZipFile(tmp_path / "hand-in/1/Ana_Ruiz.zip").namelist() == [
+        f"{LOOP}.ipynb",
+        "manifest.json",
+    ]
 
 
 @pytest.mark.skipif(os.name != "posix", reason="It limits the size of files.")

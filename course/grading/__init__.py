@@ -1,1 +1,1 @@
-"""Scores notebooks, for `course progress` and `course grade`."""
+"""Grades a class in four steps: `collect`, `assign`, `marks` and `publish`. A grade is right, or it waits."""

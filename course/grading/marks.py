@@ -1,144 +1,124 @@
-"""A student's mark for a lesson: what the checks found, then what the instructor changed."""
+"""Step 3. A student's marks: what running their work found, then what the instructor changed."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
+from functools import cache
 
-from course.grading.inputs.adjustments import Adjustment
-from course.grading.inputs.submissions import Attempt, Student
-from course.running.pool import Pool
-from shared.checking import Result
-from shared.translation import ENGLISH, translate
-
-
-@dataclass(slots=True)
-class ExerciseMark:
-    name: str
-    score: float
-    max_score: float
-    message: str
-    status: str
-    failed_case: str = ""
+from course import ipynb
+from course.grading.adjust import Memory, adjust
+from course.grading.assign import Student
+from course.grading.records import Mark, Record, Review
+from course.grading.sheets.adjustments import Adjustment
+from course.grading.work_of import Work
+from course.lessons import published
+from course.work.attempts import Attempt, Reports, best, by_lesson
+from course.work.doubts import doubts
+from course.work.reading import File
+from shared.translation import _, using_language
 
 
-@dataclass
-class Mark:
-    student: Student
-    file: str
-    lesson: str | None = None
-    score: float | None = None
-    max_score: float | None = None
-    late: bool = False
-    on_time_score: float | None = None
-    public_score: float | None = None
-    language: str = ENGLISH
-    notes: list[str] = field(default_factory=list)
-    comments: list[str] = field(default_factory=list)
-    flags: list[str] = field(default_factory=list)
-    exercises: list[ExerciseMark] = field(default_factory=list)
+@dataclass(frozen=True)
+class Lessons:
+    assigned: list[str]
+    """Those that make up the grade. Empty if nobody has said, and no gradebook needs to know."""
+    usual: list[str]
+    """The assigned ones, or else those that most of the class began."""
 
-    @property
-    def status(self) -> str:
-        return "needs_review" if self.score is None else "graded"
-
-    def as_json(self) -> dict[str, Any]:
-        plain = ("file", "lesson", "status", "late", "score", "max_score", "on_time_score", "public_score")
-        return {
-            "student": self.student.name,
-            "student_id": self.student.identity.id,
-            **{name: getattr(self, name) for name in (*plain, "language", "notes", "comments", "flags")},
-            "exercises": [
-                {"name": e.name, "score": e.score, "max_score": e.max_score, "message": e.message}
-                for e in self.exercises
-            ],
-        }
-
-
-@dataclass
-class Work:
-    """A mark with what its feedback page needs. Only the mark is kept once the page is written."""
-
-    mark: Mark
-    cells: list[str] = field(default_factory=list)
-    results: list[Result] = field(default_factory=list)
-
-
-def mark_student(student: Student, pool: Pool, adjustments: list[Adjustment]) -> list[Work]:
-    works = {
-        lesson: _mark_lesson(student, lesson, attempts, pool)
-        for lesson, attempts in student.by_lesson().items()
-    }
-    unreadable = [
-        Work(Mark(student, one.file, late=one.identity.late, notes=[f"Not graded: {one.problem}."]))
-        for one in student.unreadable()
-    ]
-    # Exercises first, so that a score for the whole lesson has the last word.
-    for adjustment in sorted(adjustments, key=lambda one: not one.exercise):
-        lesson = adjustment.lesson
-        if lesson not in works:
-            # The instructor has reviewed a file that could not be graded, or is marking without one.
-            works[lesson] = unreadable.pop(0) if unreadable else Work(Mark(student, "", notes=["No file."]))
-            works[lesson].mark.lesson, works[lesson].mark.max_score = (
-                lesson,
-                sum(pool.points[lesson].values()),
-            )
-        _adjust(works[lesson].mark, adjustment, pool.points[lesson])
-    return [*works.values(), *unreadable]
-
-
-def _mark_lesson(student: Student, lesson: str, attempts: list[Attempt], pool: Pool) -> Work:
-    latest = attempts[-1]
-    cells, code = latest.cells(), latest.language
-    report = pool.run(lesson, cells, code)
-    mark = Mark(
-        student, latest.file, lesson, max_score=report.max_score, late=latest.identity.late, language=code
-    )
-    if len(attempts) > 1:
-        mark.notes.append(
-            translate("{count} attempts were handed in. The latest counts.", code, count=len(attempts))
+    def attempts_in(self, work: Work) -> dict[str, list[Attempt]]:
+        """Handing in only untouched copies earns 0, which is not the same as handing in nothing."""
+        if any(attempt.file.begun for attempt in work.attempts):
+            return by_lesson(work.attempts, self.assigned)
+        return by_lesson(work.attempts, self.usual) or by_lesson(
+            work.attempts, (a.lesson for a in work.attempts)
         )
-    if latest.is_other_version(lesson):
-        mark.notes.append(translate("This notebook comes from another version of the course.", code))
+
+
+@cache
+def _published_version(lesson: str, language: str) -> str | None:
+    path = published(language).get(lesson)
+    return ipynb.stamped_version(ipynb.read(path)) if path else None
+
+
+def _mark(attempts: list[Attempt], reports: Reports, is_a_draft: bool) -> Mark:
+    counted = best(attempts, reports)
+    file, report = counted.file, reports[counted.key]
+    points = {result.name: result.max_score for result in report.results}
+    mark = Mark(file.path, counted.lesson, points, counted, report, counted.late)
+    with using_language(file.language):
+        if len(attempts) > 1:
+            mark.notes.append(_("{count} attempts were handed in. The best counts.", count=len(attempts)))
+        if not file.begun:
+            mark.notes.append(_("This notebook is as it was published. Was the work saved?"))
+        if file.version and _published_version(counted.lesson, file.language) not in (None, file.version):
+            mark.notes.append(_("This notebook comes from another version of the course."))
+        if is_a_draft:
+            mark.notes.append(_("Moodle has this as a draft, which was never submitted."))
     mark.notes += report.notes
-    if report.gave_up:
-        mark.notes.append(report.gave_up)
-        return Work(mark, cells)
-    mark.score, mark.public_score = report.score, round(sum(r.public_score for r in report.results), 2)
-    mark.exercises = [
-        ExerciseMark(
-            r.name,
-            r.score,
-            r.max_score,
-            r.message,
-            r.status,
-            next((o.title for o in r.outcomes if not o.passed), ""),
-        )
-        for r in report.results
-    ]
-    if mark.late and (on_time := [attempt for attempt in attempts if not attempt.identity.late]):
-        earlier = pool.run(lesson, on_time[-1].cells(), on_time[-1].language)
-        mark.on_time_score = None if earlier.gave_up else earlier.score
-    return Work(mark, cells, report.results)
+    for doubt in doubts(attempts, counted, reports):
+        mark.reviews.append(Review("score", f"{doubt.attempt.file.parts[-1]}: {doubt.why}", doubt.exercises))
+    if on_time := [one for one in attempts if counted.late and not one.late and not reports[one.key].gave_up]:
+        mark.on_time_score = reports[best(on_time, reports).key].score
+    return mark
 
 
-def _adjust(mark: Mark, adjustment: Adjustment, points: dict[str, float]) -> None:
-    target = adjustment.exercise or adjustment.lesson
-    if adjustment.comment:
-        mark.comments.append(f"{adjustment.exercise}: {adjustment.comment}".removeprefix(": "))
-    if adjustment.score is None:
-        return
-    mark.notes.append(
-        translate(
-            "The instructor set the score of {name} to {score:g}.",
-            mark.language,
-            name=target,
-            score=adjustment.score,
+def _unreadable(file: File, work: Work) -> Mark:
+    review = Review("unreadable", f"{file.parts[-1]} cannot be graded: {file.problem}.")
+    return Mark(file.path, late=file in work.late, reviews=[review])
+
+
+def _ask_whose(record: Record, has_a_roster: bool) -> None:
+    student = record.student
+    if student.question:
+        record.own_reviews.append(
+            Review("whose", f"Whose is {student.hand_ins[0].path}? {student.question.why}")
         )
-    )
-    if not adjustment.exercise:
-        mark.score = adjustment.score
+        for mark in record.marks:
+            mark.reviews += record.own_reviews
+    elif has_a_roster and not student.listed and not student.members:
+        record.own_reviews.append(
+            Review("unlisted", f"{student.hand_ins[0].path} is from nobody on your list.")
+        )
+    for question in student.awaited:
+        review = Review("awaits", f"{' or '.join(question.paths[:3])} may be theirs.")
+        record.own_reviews.append(review)
+        for mark in (mark for mark in record.marks if not mark.is_final):
+            mark.reviews.append(review)
+
+
+def _add_up(record: Record, worth: dict[str, float]) -> None:
+    """Of the lessons in `worth`, one that was left out counts 0, unless a file in review could be it."""
+    marks = {mark.lesson: mark for mark in record.marks if mark.lesson in worth}
+    waiting = any(review.kind in ("unreadable", "awaits") for review in record.reviews)
+    if not marks or any(mark.score is None for mark in marks.values()):
         return
-    mark.exercises = mark.exercises or [
-        ExerciseMark(name, 0, most, "", "missing") for name, most in points.items()
-    ]
-    next(exercise for exercise in mark.exercises if exercise.name == target).score = adjustment.score
-    mark.score = round(sum(exercise.score for exercise in mark.exercises), 2)
+    if not waiting or (len(marks) == len(worth) and all(mark.is_final for mark in marks.values())):
+        record.total = round(sum(mark.score or 0 for mark in marks.values()), 2)
+        record.max_total = sum(worth.values())
+
+
+@dataclass(frozen=True)
+class Marker:
+    lessons: Lessons
+    points: dict[str, dict[str, float]]
+    reports: Reports
+    memory: Memory
+    has_a_roster: bool
+
+    def record(self, student: Student, work: Work, adjustments: list[Adjustment]) -> Record:
+        attempts, assigned = self.lessons.attempts_in(work), self.lessons.assigned
+        record = Record(
+            student, [_mark(its, self.reports, student.person.draft) for its in attempts.values()]
+        )
+        begun = {lesson for lesson, its in attempts.items() if its[0].file.begun}
+        lacks_a_lesson = not begun or not begun.issuperset(assigned)
+        record.marks += [
+            _unreadable(f, work) for f in [*work.doubtful, *(work.documents if lacks_a_lesson else [])]
+        ]
+        record.fingerprints = {lesson: work.fingerprints(lesson) for lesson in ["", *attempts]}
+        adjust(record, adjustments, self.points, self.lessons.usual, self.memory)
+        _ask_whose(record, self.has_a_roster)
+        theirs = [mark.lesson for mark in record.marks if mark.lesson]
+        if assigned and theirs and set(theirs).isdisjoint(assigned):
+            why = f"They handed in {', '.join(theirs)}, and no lesson of this assignment."
+            record.own_reviews.append(Review("score", why))
+        _add_up(record, {lesson: sum(self.points[lesson].values()) for lesson in assigned or theirs})
+        return record

@@ -3,10 +3,11 @@
 import ast
 import warnings
 from collections.abc import Iterator
+from itertools import islice
 
 from course import ipynb
 from course.files import digest
-from course.grading.marks import Mark, Work
+from course.grading.records import Mark, Record
 from course.lessons import SOLUTIONS
 from course.own_exercises import OwnExercises
 from shared.exercises import lesson_index
@@ -54,35 +55,31 @@ def shapes(cells: list[str], exercises: list[str]) -> dict[str, str]:
     }
 
 
-class Similarity:
-    def __init__(self, own: OwnExercises | None) -> None:
-        solved = {CAPSTONE: SOLUTIONS / f"{CAPSTONE}.ipynb"}
-        solved |= {lesson: own.notebook(lesson) for lesson in own.modules} if own else {}
-        self._lessons = set(solved)
-        self._solutions = {
-            pair
-            for lesson, path in solved.items()
-            if path.exists()
-            for pair in shapes(ipynb.code_of(ipynb.read(path)), lesson_index()[lesson]).items()
-        }
-        self._marks: dict[tuple[str, str], list[Mark]] = {}
-
-    def add(self, work: Work) -> None:
-        if work.mark.lesson in self._lessons:
-            tried = [result.name for result in work.results if result.status in ("passed", "failed")]
-            for pair in shapes(work.cells, tried).items():
-                self._marks.setdefault(pair, []).append(work.mark)
-
-    def flag(self) -> None:
-        for (name, shape), marks in self._marks.items():
-            for mark in marks:
-                others = [other.student.name for other in marks[: MOST_NAMED + 1] if other is not mark][
-                    :MOST_NAMED
-                ]
-                more = len(marks) - 1 - len(others)
-                if (name, shape) in self._solutions:
+def flag_similar(records: list[Record], own: OwnExercises | None) -> None:
+    solved = {CAPSTONE: SOLUTIONS / f"{CAPSTONE}.ipynb"}
+    solved |= {lesson: own.notebook(lesson) for lesson in own.modules} if own else {}
+    # By file, since a group's members share one.
+    writers: dict[tuple[str, str], dict[str, list[tuple[str, Mark]]]] = {}
+    for record in records:
+        for mark in record.marks:
+            if mark.lesson in solved and mark.attempt:
+                tried = [result.name for result in mark.results if result.status in ("passed", "failed")]
+                for pair in shapes(mark.attempt.file.cells(), tried).items():
+                    writers.setdefault(pair, {}).setdefault(mark.file, []).append((record.name, mark))
+    solutions = {
+        pair
+        for lesson, path in solved.items()
+        if writers and path.exists()
+        for pair in shapes(ipynb.code_of(ipynb.read(path)), lesson_index()[lesson]).items()
+    }
+    for (name, shape), files in writers.items():
+        first = {file: authors[0][0] for file, authors in islice(files.items(), MOST_NAMED + 1)}
+        for file, authors in files.items():
+            others = [author for other, author in first.items() if other != file][:MOST_NAMED]
+            if more := len(files) - 1 - len(others):
+                others.append(f"{more} more")
+            for _author, mark in authors:
+                if (name, shape) in solutions:
                     mark.flags.append(f"{name} matches the solution.")
                 elif others:
-                    mark.flags.append(
-                        f"{name} matches that of {', '.join(others)}{f' and {more} more' * bool(more)}."
-                    )
+                    mark.flags.append(f"{name} matches that of {'; '.join(others)}.")

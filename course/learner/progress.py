@@ -1,14 +1,16 @@
 """`course progress`."""
 
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from course import ipynb
 from course.learner.workspace import Workspace
 from course.lessons import published
 from course.running.jobs import Plan, Report
 from course.running.pool import Pool
-from course.work.recognise import lessons_in
+from course.work.attempts import attempts_at, best, by_lesson, run_all
+from course.work.doubts import doubts
+from course.work.reading import read_files
 from shared.translation import _, language
 from shared.views.blocks import bar
 from shared.views.results import points_text
@@ -16,30 +18,37 @@ from shared.views.results import points_text
 
 @dataclass
 class Standing:
+    """Paths start from the work folder."""
+
     path: Path
+    modules: list[Path]
     report: Report
+    warnings: list[str]
 
 
 def standings(workspace: Workspace) -> dict[str, Standing]:
-    """For each lesson that was begun, its best saved notebook."""
-    begun = []
-    for path in workspace.saved_notebooks():
-        try:
-            notebook = ipynb.read(path)
-        except ipynb.NotANotebook as problem:
-            print(_("Skipped {name}: {problem}.", name=path.name, problem=problem))
-            continue
-        if ipynb.is_edited(notebook):
-            cells = ipynb.code_of(notebook)
-            begun += [(path, lesson, cells, ipynb.language_of(notebook)) for lesson in lessons_in(cells)]
-    if not begun:
-        return {}
-    pool = Pool(Plan(sorted({one[1] for one in begun}), sorted({one[3] for one in begun})))
-    found = zip(begun, pool.map(lambda one: pool.run(*one[1:]), begun), strict=True)
-    by_score = sorted(found, key=lambda pair: (pair[1].score, pair[0][0].stat().st_mtime))
-    return dict(
-        sorted({lesson: Standing(path, report) for (path, lesson, *_rest), report in by_score}.items())
-    )
+    """For each lesson that was begun, the saved notebook that counts."""
+    with tempfile.TemporaryDirectory(prefix="progress-") as store:
+        files = read_files((), workspace.saved_work(), Path(store))
+        for file in files:
+            if file.doubtful:
+                print(_("Skipped {name}: {problem}.", name=file.path, problem=file.problem))
+        modules = {file.path: file for file in files if file.is_module}
+        begun = by_lesson(
+            one for file in files if file.begun for one in attempts_at(file.path, file, modules)
+        )
+        if not begun:
+            return {}
+        pool = Pool(Plan(list(begun), sorted({file.language for file in files if file.begun})))
+        reports = run_all((one for attempts in begun.values() for one in attempts), pool)
+    found = {}
+    for lesson, attempts in begun.items():
+        counted = best(attempts, reports)
+        warnings = [f"{doubt.attempt.file.path}: {doubt.why}" for doubt in doubts(attempts, counted, reports)]
+        found[lesson] = Standing(
+            Path(counted.file.path), list(map(Path, counted.modules)), reports[counted.key], warnings
+        )
+    return found
 
 
 def print_line(lesson: str, standing: Standing | None) -> None:
@@ -47,10 +56,10 @@ def print_line(lesson: str, standing: Standing | None) -> None:
         print(f"○ {lesson:<26} {bar(0, 1).plain}  {_('not started')}")
         return
     report = standing.report
-    mark = "✓" if report.score == report.max_score else "…"
+    mark = "✓" if report.is_full else "…"
     points = report.score, report.max_score
     print(f"{mark} {lesson:<26} {bar(*points).plain}  {points_text(*points)}")
-    for note in filter(None, [*report.notes, report.gave_up]):
+    for note in [*report.notes, *standing.warnings]:
         print(f"    {note}")
 
 

@@ -1,5 +1,6 @@
 """The learner's own copies of the lessons."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -7,12 +8,15 @@ from pathlib import Path
 from course import ipynb
 from course.files import write_whole
 from course.lessons import SOLUTIONS, in_language, notebooks_folder, published, resolve
+from course.work.walk import Entry, walk
 from shared.settings import ROOT, SetupError
 from shared.translation import _, language, languages, set_language
 
 DEFAULT_NAME = "my-work"
 BACKUPS = "old-copies"
+BUNDLES = "hand-in"
 LANGUAGE_FILE = ".language"
+AUTHOR_FILE = ".author"
 
 
 @dataclass(frozen=True)
@@ -33,10 +37,14 @@ class Workspace:
     def folder(self) -> Path:
         return in_language(self.root, language())
 
-    def saved_notebooks(self) -> list[Path]:
+    def saved_work(self) -> Iterator[Entry]:
         if not self.root.is_dir():
             raise SetupError(_("There is no folder {folder}. Run `python start.py` first.", folder=self.root))
-        return [path for code in languages() for path in sorted(in_language(self.root, code).glob("*.ipynb"))]
+
+        def is_not_work(path: Path) -> bool:
+            return path == self.root / BUNDLES if path.is_dir() else path.suffix not in (".ipynb", ".py")
+
+        return walk(self.root, is_not_work, follow_links=True)
 
     def refuse_course_folders(self) -> None:
         if any(self.root.is_relative_to(folder) for folder in (SOLUTIONS, notebooks_folder())):

@@ -44,6 +44,12 @@ def _global_uses(table: symtable.SymbolTable) -> Iterable[str]:
         yield from _global_uses(child)
 
 
+def words_in(source: str) -> Names:
+    """For code with magics, where any word may be a name."""
+    words = frozenset(re.findall(r"[^\W\d]\w*", source))
+    return Names(words, words)
+
+
 @lru_cache(maxsize=4096)
 def names_in(source: str) -> Names:
     """The top-level names that a cell binds or changes, and those that it uses."""
@@ -55,8 +61,7 @@ def names_in(source: str) -> Names:
             wrapper.body[0].body = tree.body or wrapper.body[0].body  # type: ignore[attr-defined]
             [table] = symtable.symtable(ast.unparse(wrapper), "cell", "exec").get_children()[-1:]
     except (SyntaxError, ValueError, RecursionError, MemoryError):
-        words = frozenset(re.findall(r"[^\W\d]\w*", source))  # Magics: any word may be a name.
-        return Names(words, words)
+        return words_in(source)
     own = {symbol.get_name() for symbol in table.get_symbols() if symbol.is_local()}
     # A cell may read a name and then rebind it, unless the binding is an import or a definition.
     fresh = {s.get_name() for s in table.get_symbols() if s.is_imported() or s.is_namespace()}

@@ -11,15 +11,17 @@ import signal
 import sys
 import tempfile
 import threading
+import time
 import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 from course.own_exercises import OwnExercises
-from course.running.jobs import EVENTS, SCRATCH, Job, Plan
+from course.running.jobs import EVENTS, SCRATCH, SLOW_SECONDS, Job, Plan, Program
+from course.running.needs import Ran, may_have_lacked, what_it_lacked
 from course.running.processes import kill_family
-from course.running.shell import QuietShell, new_shell
+from course.running.shell import QuietShell, import_from, in_words, new_shell
 from course.running.snapshot import Snapshot
 from shared.checking import run_exercise
 from shared.exercises import exercises_of, find, lesson_index
@@ -47,7 +49,7 @@ def prepare(plan: Plan, warm_up: bool = False) -> tuple[QuietShell, Snapshot]:
             from course.running import warm_up as warming
 
             warming.warm_up(plan.lessons, plan.languages)
-            asyncio.run(shell.run("pass"))
+            asyncio.run(shell.run(shell.statements("pass")[0]))
             if plan.isolate:
                 with contextlib.suppress(Exception):  # The first child says why not.
                     from course.running.isolation import readable, syscall_rules
@@ -97,10 +99,9 @@ def describe(plan: Plan, folder: Path) -> None:
     with _session(folder) as tell:
         try:
             prepare(plan)
-            tell(
-                "points",
-                {lesson: {e.name: e.points for e in exercises_of(lesson)} for lesson in plan.lessons},
-            )
+            exercises = {lesson: exercises_of(lesson) for lesson in plan.lessons}
+            tell("points", {lesson: {e.name: e.points for e in its} for lesson, its in exercises.items()})
+            tell("titles", {e.name: [c.title for c in e.cases] for its in exercises.values() for e in its})
         except Exception as error:
             tell("broken", str(error))
         try:
@@ -122,6 +123,37 @@ def _end_with_the_grader() -> None:
     os._exit(1)
 
 
+def _enter_folder(program: Program) -> None:
+    for name, content in program.modules.items():
+        with contextlib.suppress(OSError):  # A name that this system refuses is a file that is missing.
+            Path(name).parent.mkdir(parents=True, exist_ok=True)
+            Path(name).write_bytes(content)
+    with contextlib.suppress(OSError):
+        Path(program.folder).mkdir(parents=True, exist_ok=True)
+        os.chdir(Path(program.folder))
+
+
+async def _run_cells(shell: QuietShell, job: Job, tell: Tell) -> list[Ran]:
+    ran, folder = [], os.getcwd()
+    for number in job.cell_numbers:
+        import_from(folder)
+        try:
+            statements = shell.statements(job.program.cells[number - 1])
+        except Exception as unreadable:
+            tell("not_python", number, in_words(unreadable))
+            continue
+        for place, statement in enumerate(statements):
+            if why := job.left_out.get((number, place)):
+                ran.append(Ran(statement.node, KeyboardInterrupt(), why))
+                continue
+            tell("statement", number, place)
+            error = await shell.run(statement)
+            ran.append(Ran(statement.node, error, in_words(error) if error else ""))
+            if error:
+                tell("failed", number, ran[-1].problem, isinstance(error, KeyboardInterrupt))
+    return ran
+
+
 def run_job(plan: Plan, folder: Path, job: Job) -> None:
     with _session(folder) as tell:
         shell, snapshot = prepare(plan)
@@ -129,23 +161,22 @@ def run_job(plan: Plan, folder: Path, job: Job) -> None:
             _isolate(folder)
         threading.Thread(target=_end_with_the_grader, daemon=True).start()
         random.seed(plan.seed)
-        set_language(job.language)
+        program = job.program
+        set_language(program.language)
         exercises, restore = [find(name) for name in job.exercises], snapshot.restore
-
-        async def run_cells() -> None:
-            for number, source in job.cells:
-                tell("cell", number)
-                if problem := await shell.run(source):
-                    tell("cell_error", number, problem)
-
+        _enter_folder(program)
         # Not `asyncio.run`, which would wait for any task that a cell left running.
-        asyncio.new_event_loop().run_until_complete(run_cells())
+        ran = asyncio.new_event_loop().run_until_complete(_run_cells(shell, job, tell))
         if restore():
             tell("patched")
-        set_language(job.language)
+        set_language(program.language)
         for exercise in exercises:
             tell("exercise", exercise.name)
-            tell("result", dataclasses.asdict(run_exercise(exercise, shell.user_ns, plan.seed)))
+            started = time.monotonic()
+            result = run_exercise(exercise, shell.user_ns, plan.seed)
+            slow = result.status == "failed" and time.monotonic() - started > SLOW_SECONDS
+            lacked = what_it_lacked(result, ran) if may_have_lacked(result, ran, program.cells) else ""
+            tell("result", dataclasses.asdict(result), lacked, slow)
             if any(thread.name == "check" for thread in threading.enumerate()):
                 break  # An answer that cannot be stopped would starve the rest, so they get a new process.
         tell("done")

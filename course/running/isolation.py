@@ -7,6 +7,7 @@ import resource
 import socket
 import sys
 import sysconfig
+import zoneinfo
 from functools import cache
 from pathlib import Path
 
@@ -19,7 +20,7 @@ from shared.settings import PACKAGE
 OLDEST_ABI = 3  # The first that stops `truncate`.
 SIGNAL_SCOPE_ABI = 6
 SYSTEM = (
-    "/bin /lib /lib64 /usr/bin /usr/lib /usr/lib64 /usr/share/zoneinfo /usr/share/ca-certificates "
+    "/bin /lib /lib64 /usr/bin /usr/lib /usr/lib64 /usr/share/ca-certificates "
     "/etc/ld.so.cache /etc/localtime /etc/mime.types /etc/ssl/certs /etc/ssl/openssl.cnf /dev/urandom /dev/zero"
 )
 REFUSED = (
@@ -45,7 +46,12 @@ def readable() -> list[Path]:
     python = [sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib", "scripts")]
     python += [f"{sys.prefix}/pyvenv.cfg", os.path.realpath(sys.executable)]
     libraries = Path(sys.base_prefix, "lib").glob("*.so*") if sys.base_prefix != "/usr" else []
-    paths = [*map(Path, SYSTEM.split() + python), *libraries, PACKAGE, Path(__file__).parents[1]]
+    paths = [
+        *map(Path, [*SYSTEM.split(), *python, *zoneinfo.TZPATH]),
+        *libraries,
+        PACKAGE,
+        Path(__file__).parents[1],
+    ]
     return sorted({path.resolve() for path in paths if path.exists()})
 
 

@@ -8,7 +8,7 @@ PLAN_VARIABLE = "COURSE_PLAN"
 EVENTS = "events.jsonl"
 SCRATCH = "scratch"
 
-CELL_SECONDS = 10
+STATEMENT_SECONDS = 10
 EXERCISE_SECONDS = 20
 NOTEBOOK_SECONDS = 180
 MEMORY_BYTES = 2 * 1024**3
@@ -16,6 +16,8 @@ FILE_BYTES = 64 * 1024**2
 SCRATCH_BYTES = 256 * 1024**2
 SCRATCH_FILES = 5000
 PROCESSES = 32
+SLOW_SECONDS = 1.0
+"""Cases and answers have time limits of their own. An exercise that failed after this long may have met one."""
 
 
 @dataclass(frozen=True)
@@ -30,19 +32,34 @@ class Plan:
 
 
 @dataclass(frozen=True)
-class Job:
+class Program:
+    """A notebook's code cells, in `folder` among the student's own Python files, which are given by path."""
+
     lesson: str
     language: str
-    cells: list[tuple[int, str]]
+    cells: list[str]
+    modules: dict[str, bytes] = field(default_factory=dict)
+    folder: str = ""
+
+
+@dataclass(frozen=True)
+class Job:
+    program: Program
+    cell_numbers: list[int]
     exercises: list[str]
+    left_out: dict[tuple[int, int], str]
+    """Why each statement, by its cell's number and its place there, must not run again."""
 
 
-@dataclass
+@dataclass(slots=True)
 class Report:
     results: list[Result]
     notes: list[str] = field(default_factory=list)
     gave_up: str = ""
     """Why no fair score could be reached, if none could."""
+    lacked: dict[str, str] = field(default_factory=dict)
+    """For an exercise that failed, the error about something that it needs and that was not there."""
+    slow: bool = False
 
     @property
     def score(self) -> float:
@@ -51,3 +68,7 @@ class Report:
     @property
     def max_score(self) -> float:
         return sum(result.max_score for result in self.results)
+
+    @property
+    def is_full(self) -> bool:
+        return all(result.status == "passed" for result in self.results)

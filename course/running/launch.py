@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from course.running.jobs import CELL_SECONDS, EVENTS, EXERCISE_SECONDS, PLAN_VARIABLE, SCRATCH, Plan
+from course.running.jobs import EVENTS, EXERCISE_SECONDS, PLAN_VARIABLE, SCRATCH, STATEMENT_SECONDS, Plan
 from course.running.processes import kill_family, kill_group, over_a_limit
 from shared.settings import SetupError
 from shared.translation import N_
@@ -25,6 +25,7 @@ MOST_EVENT_BYTES = 4 * 1024**2
 LEAST_FREE_BYTES = 16 * 1024**2
 START_SECONDS = 120
 POLL_SECONDS = 0.1
+TOO_LONG = N_("it ran for too long")
 _starting = threading.Lock()
 
 
@@ -45,7 +46,7 @@ def start_server(plan: Plan) -> None:
         "PIP_NO_INDEX": "1",
         "MALLOC_ARENA_MAX": "1",
     }
-    CONTEXT.set_forkserver_preload(["course.cli", "course.running.launch", "course.grading.running.preload"])
+    CONTEXT.set_forkserver_preload(["course.cli", "course.running.launch", "course.running.preload"])
     with patch.dict(os.environ, environment, clear=True):
         forkserver.ensure_running()
 
@@ -63,6 +64,8 @@ def _read_events(path: Path) -> list[Event]:
     for line in lines:
         try:
             event = json.loads(line)
+            if b"\\ud" in line.lower():  # JSON can hold half a surrogate pair, which no file can.
+                event = json.loads(json.dumps(event, ensure_ascii=False).encode(errors="replace"))
         except (ValueError, RecursionError):
             break
         if not (isinstance(event, list) and event):
@@ -103,9 +106,10 @@ def _watch(process: Any, folder: Path, stop: threading.Event, until: float) -> s
         if not process.is_alive():
             return N_("it ended or crashed the process")
         if (size := (folder / EVENTS).stat().st_size) != heard:
-            in_a_cell = [event[0] for event in _read_events(folder / EVENTS)[-1:]] == ["cell"]
-            heard, deadline = size, time.monotonic() + (CELL_SECONDS + 2 if in_a_cell else EXERCISE_SECONDS)
+            in_a_cell = [event[0] for event in _read_events(folder / EVENTS)[-1:]] == ["statement"]
+            allowed = STATEMENT_SECONDS + 2 if in_a_cell else EXERCISE_SECONDS
+            heard, deadline = size, time.monotonic() + allowed
         if stop.is_set() or time.monotonic() > min(deadline, until):
-            return N_("it ran for too long")
+            return TOO_LONG
         if reason := over_a_limit(process.pid, folder / SCRATCH):
             return reason

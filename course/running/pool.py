@@ -9,21 +9,19 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from course import ipynb
 from course.lessons import published
 from course.running.cells import cells_to_run, demonstrations
-from course.running.jobs import NOTEBOOK_SECONDS, Job, Plan, Report
-from course.running.launch import START_SECONDS, Event, launch, start_server
-from shared.checking import Result
+from course.running.jobs import NOTEBOOK_SECONDS, Job, Plan, Program, Report
+from course.running.launch import START_SECONDS, TOO_LONG, launch, start_server
+from course.running.scoring import Scoring
 from shared.exercises import lesson_index
 from shared.settings import SetupError
-from shared.translation import translate
 
 Item = TypeVar("Item")
 Done = TypeVar("Done")
-MOST_NOTES = 10
 MOST_QUEUED = 500
 
 
@@ -65,6 +63,8 @@ class Pool:
                     f"Student code could read {path}, since it lies among Python's own files. Move it."
                 )
         self.points: dict[str, dict[str, float]] = said["points"]
+        self.case_titles: dict[str, list[str]] = said["titles"]
+        """By exercise, in English."""
         self.isolation: str = said["isolation"]
 
     def map(self, work: Callable[[Item], Done], items: Iterable[Item]) -> Iterator[Done]:
@@ -83,26 +83,29 @@ class Pool:
                 threads.shutdown(cancel_futures=True)
                 raise
 
-    def run(self, lesson: str, cells: list[str], language: str) -> Report:
-        """After a fatal cell or answer, the notebook runs again without it."""
-        scoring = _Scoring(self.points[lesson], language)
-        numbered = {index + 1: cells[index] for index in cells_to_run(cells, _skippable(lesson, language))}
+    def run(self, program: Program) -> Report:
+        """After a fatal statement or answer, the notebook runs again without it."""
+        scoring = Scoring(self.points[program.lesson], program.language)
+        kept = cells_to_run(program.cells, _skippable(program.lesson, program.language))
+        left_out: dict[tuple[int, int], str] = {}
         until = time.monotonic() + NOTEBOOK_SECONDS
         while waiting := scoring.waiting():
             if time.monotonic() > until or self._stop.is_set():
+                scoring.slow = True
                 return scoring.report(
                     scoring.say("The notebook ran for more than {n} seconds.", n=NOTEBOOK_SECONDS)
                 )
-            job = Job(lesson, language, list(numbered.items()), waiting)
+            job = Job(program, [index + 1 for index in kept], waiting, left_out)
             events, reason = launch("run_job", self._plan, job, stop=self._stop, until=until)
+            scoring.slow |= reason == TOO_LONG
             try:
                 scoring.hear(events)
                 match events[-1:]:
                     case [["done"]] if scoring.waiting() != waiting:
                         pass
-                    case [["cell", number] | ["cell_error", number, _]]:
-                        del numbered[number]
-                        scoring.note("Code cell {n} was left out: {why}.", n=number, why=scoring.say(reason))
+                    case [["statement", number, place]] if (number, place) not in left_out:
+                        why = left_out[number, place] = scoring.say(reason)
+                        scoring.note("A statement in code cell {n} was left out: {why}.", n=number, why=why)
                     case [["exercise", name]] if name in scoring.waiting():
                         scoring.fail(name, reason)
                     case _:
@@ -111,43 +114,13 @@ class Pool:
                 return scoring.report(scoring.say("The notebook broke the process that was checking it."))
         return scoring.report()
 
-
-class _Scoring:
-    """Gathers one notebook's results and notes, in its language."""
-
-    def __init__(self, points: dict[str, float], language: str) -> None:
-        self._points, self._language = points, language
-        self._results: dict[str, Result] = {}
-        self._notes: dict[str, None] = {}
-
-    def say(self, message: str, /, **values: Any) -> str:
-        return translate(message, self._language, **values)
-
-    def note(self, message: str, /, **values: Any) -> None:
-        self._notes[self.say(message, **values)] = None
-
-    def waiting(self) -> list[str]:
-        return [name for name in self._points if name not in self._results]
-
-    def fail(self, name: str, reason: str) -> None:
-        message = self.say("The check was stopped: {why}.", why=self.say(reason))
-        self._results[name] = Result(name, self._points[name], "failed", message)
-
-    def hear(self, events: list[Event]) -> None:
-        for event in events:
-            match event:
-                case ["cell_error", number, problem]:
-                    self.note("Code cell {n} did not finish: {problem}", n=number, problem=problem)
-                case ["patched"]:
-                    self.note("The notebook changed the course's own code. That was undone before checking.")
-                case ["result", data]:
-                    result = Result.from_json({**data, "max_score": self._points[data["name"]]})
-                    if not 0 <= result.score <= result.max_score:
-                        raise ValueError(result.score)
-                    self._results[result.name] = result
-
-    def report(self, gave_up: str = "") -> Report:
-        results = [
-            self._results.get(n) or Result(n, most, "failed", gave_up) for n, most in self._points.items()
-        ]
-        return Report(results, list(self._notes)[:MOST_NOTES], gave_up)
+    def run_again(self, program: Program, first: Report) -> Report:
+        """For a slow run, once nothing else is running. Each exercise keeps its better result."""
+        second = self.run(program)
+        if first.gave_up or second.gave_up:
+            return first if second.gave_up else second
+        pairs = zip(second.results, first.results, strict=True)
+        second.results = [max(pair, key=lambda result: result.score) for pair in pairs]
+        failed = {result.name for result in second.results if result.status != "passed"}
+        second.lacked = {name: what for name, what in second.lacked.items() if name in failed}
+        return second

@@ -1,15 +1,29 @@
-"""IPython as a kernel runs it, less what only a person needs."""
+"""IPython as a kernel runs it, less what only a person needs, and one statement at a time."""
 
+import ast
+import copy
+import re
 import signal
 import subprocess
+import sys
+from dataclasses import dataclass
 from typing import Any
 
-from IPython.core.interactiveshell import InteractiveShell
+from IPython.core.interactiveshell import ExecutionResult, InteractiveShell
 from traitlets.config import Config
 
-from course.running.jobs import CELL_SECONDS
+from course.running.jobs import STATEMENT_SECONDS
 from shared.errors import error_text
 from shared.translation import _
+
+# These magics only watch their cell, and would make one statement of it.
+WATCHING_MAGIC = re.compile(r"\A\s*%%(time|capture)\b.*")
+
+
+@dataclass
+class Statement:
+    node: ast.stmt
+    filename: str
 
 
 class QuietShell(InteractiveShell):
@@ -24,28 +38,57 @@ class QuietShell(InteractiveShell):
 
     showsyntaxerror = showtraceback
 
-    async def run(self, source: str) -> str:
-        """Run a cell. Returns what went wrong, if anything."""
-        _interrupt_after(CELL_SECONDS)
+    def statements(self, source: str) -> list[Statement]:
+        """Raises if the cell is not Python."""
+        python = self.transform_cell(WATCHING_MAGIC.sub("", source))
+        filename = self.compile.cache(python, raw_code=source)
+        nodes = self.compile.ast_parse(python, filename=filename).body
+        return [Statement(part, filename) for node in nodes for part in _one_name_each(node)]
+
+    async def run(self, statement: Statement) -> BaseException | None:
+        """Returns what it raised. Running out of time is a `KeyboardInterrupt`."""
+        outcome = ExecutionResult(None)
+        _interrupt_after(STATEMENT_SECONDS)
         try:
-            outcome = await self.run_cell_async(
-                source, silent=True, transformed_cell=self.transform_cell(source)
-            )
-            error = outcome.error_before_exec or outcome.error_in_exec
+            with self.builtin_trap:
+                await self.run_ast_nodes([statement.node], statement.filename, "none", self.compile, outcome)
         except BaseException as raised:
-            error = raised
+            return raised
         finally:
             _interrupt_after(0)
-        if isinstance(error, KeyboardInterrupt):
-            return _("interrupted after {seconds} seconds", seconds=CELL_SECONDS)
-        return f"{type(error).__name__}: {error_text(error)[:200]}".removesuffix(": ") if error else ""
+        return outcome.error_before_exec or outcome.error_in_exec
+
+
+def _one_name_each(node: ast.stmt) -> list[ast.stmt]:
+    """`import numpy, json` gives `json` even without `numpy`."""
+    if not isinstance(node, ast.Import | ast.ImportFrom):
+        return [node]
+    parts = [copy.copy(node) for _alias in node.names]
+    for part, alias in zip(parts, node.names, strict=True):
+        part.names = [alias]
+    return list(parts)
+
+
+def in_words(error: BaseException) -> str:
+    if isinstance(error, KeyboardInterrupt):
+        return _("interrupted after {seconds} seconds", seconds=STATEMENT_SECONDS)
+    return f"{type(error).__name__}: {error_text(error)[:200]}".removesuffix(": ")
 
 
 def _interrupt_after(seconds: int) -> None:
-    # Like the stop button, this keeps what the cell has defined so far.
     if hasattr(signal, "alarm"):
         signal.signal(signal.SIGALRM, signal.default_int_handler)
         signal.alarm(seconds)
+
+
+def import_from(folder: str) -> None:
+    """As in a kernel, the notebook's folder comes after the standard library and before other packages."""
+    packages = (n for n, path in enumerate(sys.path) if path.endswith(("site-packages", "dist-packages")))
+    if folder not in sys.path:
+        sys.path.insert(next(packages, len(sys.path)), folder)
+    # Cells run so close together that a folder's time does not show a file that one of them wrote.
+    sys.path_importer_cache.pop(folder, None)
+    sys.dont_write_bytecode = True
 
 
 def new_shell(folder: str) -> QuietShell:

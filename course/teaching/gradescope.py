@@ -9,13 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from course.files import write_whole, write_zip
-from course.grading.inputs.submissions import read_class
-from course.grading.outputs.feedback import case_text
+from course.grading.publish.feedback import case_text
 from course.lessons import require_checkout, resolve
 from course.own_exercises import OwnExercises
 from course.running.jobs import Plan
 from course.running.pool import CannotIsolate, Pool
 from course.teaching.edition import edition_files
+from course.work.attempts import attempts_at, best, by_lesson, run_all
+from course.work.doubts import doubts
+from course.work.reading import read_files
+from course.work.walk import walk
 from shared.exercises import lesson_index
 from shared.settings import SetupError
 from shared.translation import set_language
@@ -59,24 +62,24 @@ def build_autograder(lesson: str, out: Path | None, exercises: Path | None, seed
 def _results(root: Path, lesson: str, seed: str, store: Path) -> dict[str, Any]:
     exercises = root / "source" / "exercises"
     own = OwnExercises.registered(exercises if exercises.is_dir() else None)
-    attempts = [
-        attempt for student in read_class([root / "submission"], store) for attempt in student.attempts
-    ]
-    fitting = sorted(
-        (attempt for attempt in attempts if lesson in attempt.lessons), key=lambda one: one.order
-    )
-    if not fitting:
-        causes = "".join(f"\n{a.parts[-1]}: {a.problem or 'it is ' + a.lessons[0]}" for a in attempts)
+    files = read_files((), walk(root / "submission", skip=lambda _path: False), store)
+    modules = {file.path: file for file in files if file.is_module}
+    every = (attempt for file in files if file.lessons for attempt in attempts_at(file.path, file, modules))
+    attempts = by_lesson(every, even_untouched=[lesson]).get(lesson)
+    if not attempts:
+        causes = "".join(f"\n{file.path}: {file.problem or 'it is ' + file.lessons[0]}" for file in files)
         raise SetupError(f"No notebook of {lesson} was found.{causes}")
-    attempt = fitting[-1]
-    set_language(attempt.language)
+    languages = sorted({attempt.file.language for attempt in attempts})
     # Where the container cannot isolate, it is itself the isolation: it holds one submission and no keys.
-    plan = Plan([lesson], [attempt.language], str(own.folder) if own else None, seed, isolate=True)
+    plan = Plan([lesson], languages, str(own.folder) if own else None, seed, isolate=True)
     try:
         pool = Pool(plan)
     except CannotIsolate:
         pool = Pool(dataclasses.replace(plan, isolate=False))
-    report = pool.run(lesson, attempt.cells(), attempt.language)
+    reports = run_all(attempts, pool)
+    counted = best(attempts, reports)
+    report = reports[counted.key]
+    set_language(counted.file.language)
     if report.gave_up:
         raise SetupError(report.gave_up)
     tests = [
@@ -90,7 +93,8 @@ def _results(root: Path, lesson: str, seed: str, store: Path) -> dict[str, Any]:
         }
         for result in report.results
     ]
-    return {"output": "\n".join(report.notes), "tests": tests}
+    warnings = [doubt.why for doubt in doubts(attempts, counted, reports)]
+    return {"output": "\n".join([*warnings, *report.notes]), "tests": tests}
 
 
 def run_autograder(root: Path, lesson: str, seed: str) -> None:

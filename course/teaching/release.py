@@ -57,6 +57,11 @@ def release(
     own = OwnExercises.registered(exercises)
     manifest = folder / MANIFEST
     before = json.loads(manifest.read_bytes()) if manifest.exists() else {}
+    if unknown := sorted(set(before.get("lessons", ())) - set(lesson_index())):
+        raise SetupError(
+            f"{folder} has your own lesson {unknown[0]}. Pass --exercises again, so that its current version "
+            "is released, or release to a new folder."
+        )
     chosen = [resolve(lesson, list(lesson_index())) for lesson in lessons] or list(lesson_index())
     choices: dict[str, Any] = {
         "lessons": sorted({*chosen, *(own.modules if own else ()), *before.get("lessons", ())}),

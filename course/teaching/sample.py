@@ -8,7 +8,7 @@ from pathlib import Path
 from course import ipynb
 from course.authoring.starters import BEGIN, starter_notebook
 from course.files import write_whole, write_zip
-from course.grading.inputs.sheets import heading
+from course.grading.names import squashed
 from course.lessons import SOLUTIONS, require_checkout, resolve, solved_lessons
 from shared.settings import SetupError
 
@@ -65,7 +65,9 @@ def sample(folder: Path, students: int, lesson: str) -> None:
         content = ipynb.dumps(made_up_notebook(lesson, rng)).encode()
         # As in any class, one file is late, one is cut short and one never comes.
         if number != 5:
-            file = f"{heading(name)}{'_LATE' * (number == 3)}_{1000 + number}_{70000 + number}_{lesson}.ipynb"
+            file = (
+                f"{squashed(name)}{'_LATE' * (number == 3)}_{1000 + number}_{70000 + number}_{lesson}.ipynb"
+            )
             files[file] = content[:2000] if number == 4 else content
     write_zip(folder / "submissions.zip", files)
     csv.writer(text := io.StringIO()).writerows(rows)

@@ -1,19 +1,30 @@
-"""Tells a notebook's lesson from its code, since names and metadata do not survive students."""
+"""Tells a notebook's lessons from its code, since names and metadata do not survive students."""
 
 import re
 
 from shared.exercises import lesson_index
 
-DEFINED_OR_CHECKED = re.compile(
-    r"""^(?:async def |def |class |check\(["'])(\w+)|^(\w+)\s*(?::[^=\n]+)?=""", re.MULTILINE
-)
+DEFINED = re.compile(r"^(?:async def|def|class) +(\w+)|^(\w+)\s*(?::[^=\n]+)?=(?!=)", re.MULTILINE)
+CHECKED = re.compile(r"""^check\(\s*["'](\w+)["']""", re.MULTILINE)
+
+
+def defined_in(source: str) -> set[str]:
+    """Read from the text, so that a magic or a syntax error hides nothing."""
+    return {name for pair in DEFINED.findall(source) for name in pair if name}
 
 
 def lessons_in(cells: list[str]) -> list[str]:
-    """The lesson with most exercises here, and any other that is nearly all here too."""
-    names = {name for cell in cells for pair in DEFINED_OR_CHECKED.findall(cell) for name in pair}
-    index = lesson_index()
-    found = {lesson: len(names.intersection(exercises)) for lesson, exercises in index.items()}
-    best = max(found, key=lambda lesson: (found[lesson], -len(index[lesson])))
-    others = [one for one in found if one != best and found[one] >= max(3, len(index[one]) - 1)]
-    return [best, *others] if found[best] else []
+    """Each lesson that is checked here or mostly defined here. Failing that, the one that comes nearest."""
+    code, index = "\n".join(cells), lesson_index()
+    defined, checked = defined_in(code), set(CHECKED.findall(code))
+    shares = {lesson: len(defined.intersection(names)) / len(names) for lesson, names in index.items()}
+    found = [lesson for lesson, names in index.items() if shares[lesson] > 0.5 or checked.intersection(names)]
+    if found or checked:  # Checks that no lesson has are those of a lesson that is not loaded.
+        return found
+    return [lesson for lesson, share in shares.items() if 0 < share == max(shares.values())]
+
+
+def unknown_exercises(cells: list[str]) -> list[str]:
+    """Those that are checked here, and that no lesson has."""
+    known = {name for names in lesson_index().values() for name in names}
+    return sorted(set(CHECKED.findall("\n".join(cells))) - known)

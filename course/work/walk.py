@@ -19,13 +19,14 @@ MOST_FILE_BYTES = 50 * 1024**2
 MOST_MEMBERS, MOST_BYTES = 50_000, 4 * 1024**3
 MOST_INNER_MEMBERS, MOST_INNER_BYTES = 2_000, 200 * 1024**2
 MOST_DEPTH = 3
+MOST_FOLDERS = 20
 LITTER = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini", "venv", "node_modules", "old-copies"}
 UNREADABLE = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 
 
 @dataclass(frozen=True)
 class Entry:
-    """`parts` is its path below what the instructor named, through any zips. Read it before the walk goes on."""
+    """`parts` is its path below the root, through any zips. A root that is itself the file has none."""
 
     parts: tuple[str, ...]
     saved: tuple[float, ...]
@@ -41,26 +42,25 @@ def is_zip(name: str) -> bool:
     return name.lower().endswith(".zip")
 
 
-def _clean(name: str) -> str:
+def clean(name: str) -> str:
     return unicodedata.normalize("NFC", name.encode(errors="replace").decode())
 
 
-def walk(root: Path, skip: Path | None = None) -> Iterator[Entry]:
+def walk(root: Path, skip: Callable[[Path], bool], follow_links: bool = False) -> Iterator[Entry]:
+    """`skip` is asked about each file and folder on disk."""
     if not root.exists():
         raise SetupError(f"There is no file or folder {root}.")
     if root.is_file():
-        yield from _on_disk(root, (_clean(root.name),), whole_class=True)
+        yield from _on_disk(root, (), whole_class=True)
         return
     for folder, folders, names in os.walk(root):
         here = Path(folder)
-        folders[:] = sorted(
-            name for name in folders if not is_litter(name) and (here / name).resolve() != skip
-        )
+        folders[:] = sorted(name for name in folders if not is_litter(name) and not skip(here / name))
         links = [name for name in folders if (here / name).is_symlink()]
-        for name in sorted(name for name in [*names, *links] if not is_litter(name)):
+        for name in sorted(name for name in [*names, *links] if not (is_litter(name) or skip(here / name))):
             path = here / name
-            parts = tuple(map(_clean, path.relative_to(root).parts))
-            if path.is_symlink() or not path.is_file():
+            parts = tuple(map(clean, path.relative_to(root).parts))
+            if (path.is_symlink() and not follow_links) or not path.is_file():
                 yield Entry(parts, (0,), problem="it is a link or a device, and those are not followed")
             else:
                 yield from _on_disk(path, parts, whole_class=False)
@@ -101,19 +101,15 @@ def _members(
     depth: int,
 ) -> Iterator[Entry]:
     with zipfile.ZipFile(source) as archive:
-        members = archive.infolist()
+        paths = ((member, _parts_of(member)) for member in archive.infolist() if not member.is_dir())
+        members = {member: inner for member, inner in paths if inner and not any(map(is_litter, inner))}
+        if not members:
+            raise ValueError("it holds no files")
         if len(members) > most:
             raise ValueError(f"it holds more than {most:,} files")
         if sum(member.file_size for member in members) > most_bytes:
             raise ValueError(f"it unpacks to more than {most_bytes // 1024**2:,} MB")
-        empty = True
-        for member in members:
-            inner = [
-                _clean(p) for p in member.filename.replace("\\", "/").split("/") if p not in ("", ".", "..")
-            ]
-            if member.is_dir() or not inner or any(map(is_litter, inner)):
-                continue
-            empty = False
+        for member, inner in members.items():
             when = (*saved, *member.date_time) if depth > 1 else (_timestamp(member),)
             entry = _read((*parts, *inner), when, member.file_size, partial(archive.open, member))
             if entry.problem or not is_zip(inner[-1]):
@@ -128,8 +124,13 @@ def _members(
                 yield from _members(io.BytesIO(entry.content), entry.parts, when, *limits, depth + 1)
             except UNREADABLE as error:
                 yield Entry(entry.parts, when, problem=f"the zip cannot be read: {error}")
-        if empty:
-            raise ValueError("it holds no files")
+
+
+def _parts_of(member: zipfile.ZipInfo) -> list[str]:
+    # A colon would make a drive of a part on Windows.
+    written = member.filename.replace("\\", "/").replace(":", "_").split("/")
+    parts = [clean(part) for part in written if part not in ("", ".", "..")]
+    return parts[:MOST_FOLDERS] + parts[MOST_FOLDERS:][-1:]
 
 
 def _timestamp(member: zipfile.ZipInfo) -> float:

@@ -6,7 +6,7 @@ from typing import Any, Literal
 Status = Literal["passed", "failed", "not_started", "missing"]
 
 
-@dataclass
+@dataclass(slots=True)
 class Outcome:
     title: str
     passed: bool
@@ -28,7 +28,7 @@ def score_of(outcomes: list[Outcome], points: float) -> float:
     return score if all(o.passed for o in outcomes) else max(0.0, min(score, points - 0.01))
 
 
-@dataclass
+@dataclass(slots=True)
 class Result:
     name: str
     max_score: float

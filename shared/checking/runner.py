@@ -37,10 +37,14 @@ def run_exercise(exercise: Exercise, namespace: Mapping[str, Any], seed: str = "
             problem = _("Not tried, because an earlier case ran out of time.")
         else:
             problem, out_of_time = _run_case(case, answer, Trial(f"{seed}/{name}/{case.title}"))
-        if reached_todo.is_set():
+        if reached_todo and name not in reached_todo and reached_todo[0] in namespace:
             problem = _(
-                "Replace `todo()` with your code, here or in an answer that this one uses, and run its cell."
+                "It uses `{other}`, which still has a `todo()`. Finish that first.", other=reached_todo[0]
             )
+            if not outcomes:
+                return Result(name, points, "failed", problem)
+        elif reached_todo:
+            problem = _("Replace `todo()` with your code, and run its cell.")
             if not outcomes:
                 return Result(name, points, "not_started", problem)
         if not problem:

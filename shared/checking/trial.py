@@ -2,14 +2,15 @@
 
 import random
 import reprlib
-import threading
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NoReturn
 
 from shared.translation import _
 
-reached_todo = threading.Event()
+reached_todo: list[str] = []
+"""The top-level function or class of each `todo()` that was reached since it was last cleared."""
 _short = reprlib.Repr()
 _short.maxstring = _short.maxother = 120
 _short.maxlist = _short.maxdict = _short.maxtuple = _short.maxset = 8
@@ -21,8 +22,8 @@ class Failure(Exception):
 
 def todo() -> Any:
     """Stands where your code goes. Replace it."""
-    # A flag as well as an error, since the code around it may catch the error.
-    reached_todo.set()
+    # Noted as well as raised, since the code around it may catch the error.
+    reached_todo.append(sys._getframe(1).f_code.co_qualname.partition(".")[0])
     raise NotImplementedError(_("Replace todo() with your own code."))
 
 

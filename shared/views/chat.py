@@ -61,7 +61,7 @@ class Conversation:
             self.waiting = all_waiting_calls(self.state)
         except Exception as raised:
             self.error = root_of(raised)
-        self.unfinished = reached_todo.is_set()
+        self.unfinished = bool(reached_todo)
 
 
 def _not_started_card() -> Block:
@@ -198,7 +198,7 @@ async def open_chat(
                 _("Expected an agent but got {kind}. Is a return missing?", kind=type(made).__name__)
             )
     except Exception as raised:
-        if reached_todo.is_set():
+        if reached_todo:
             return _not_started_card()
         return error_card(root_of(raised), _("The agent could not be built. Its check will tell you more."))
     opened = Chat(made, users or {_("User"): None}, log)

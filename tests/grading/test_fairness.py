@@ -147,7 +147,9 @@ def test_a_file_that_cannot_be_graded_needs_review(graded, name):
 
 def test_notes_name_the_cell_that_went_wrong(graded):
     assert graded["syntax"]["notes"][0].startswith("Code cell 1 did not finish: SyntaxError")
-    assert graded["crash"]["notes"] == ["Code cell 1 was left out: it ended or crashed the process."]
+    assert graded["crash"]["notes"] == [
+        "A statement in code cell 1 was left out: it ended or crashed the process."
+    ]
     assert all(graded[name]["notes"] == [] for name in ("magics", "await", "child", "warning", "doubled"))
 
 

@@ -1,6 +1,5 @@
 """From the LMS's download to what goes back to it."""
 
-import csv
 import json
 import re
 import signal
@@ -27,14 +26,11 @@ from tests.commands import (
     solved,
     starter,
 )
+from tests.grading.classes import rows_of
 
 HALF = solved(
     run_tool_loop="def run_tool_loop(*args, **kwargs):\n    raise ValueError('<script>boo</script>')"
 )
-
-
-def rows_of(path):
-    return list(csv.DictReader(path.read_text(encoding="utf-8-sig").splitlines()))
 
 
 def test_a_canvas_class(tmp_path):
@@ -64,15 +60,15 @@ def test_a_canvas_class(tmp_path):
     ana = by_key["ruizana", LOOP]
     assert (results["format"], results["missing"]) == (1, ["=Lind"])
     assert (ana["score"], ana["late"], ana["on_time_score"]) == (9, True, 5)
-    assert ana["file"].endswith("905_b.ipynb") and "latest counts" in ana["notes"][0]
+    assert ana["file"].endswith("905_b.ipynb") and "best counts" in ana["notes"][0]
     assert "another version" in by_key["okaforben", LOOP]["notes"][0]
     filled = [(row["Student"], row["Agents (8)"]) for row in rows_of(out / "canvas-upload.csv")[1:]]
-    assert filled == [("Ruiz, Ana", "22.00"), ("Okafor, Ben", "18.00"), ("Wei, Chen", ""), ("'=Lind", "")]
+    assert filled == [("Ruiz, Ana", "22.00"), ("Okafor, Ben", "18.00")]
     assert (tmp_path / "book.csv").read_text() == book
     assert rows_of(out / "grades.csv")[-1]["student"] == "'=Lind"
-    assert "ruizana_11_905_feedback.html" in zipfile.ZipFile(out / "feedback.zip").namelist()
+    assert "ruizana_11_905_feedback.ipynb" in zipfile.ZipFile(out / "feedback.zip").namelist()
     index = (out / "index.html").read_text(encoding="utf-8")
-    assert "Does not match exactly one row" in index and "cut short" in index and "<script>" not in index
+    assert "nobody on your list" in index and "cut short" in index and "<script>" not in index
     page = (out / "feedback" / "stranger.html").read_text(encoding="utf-8")
     assert (
         "&lt;script&gt;boo" in page
@@ -99,9 +95,9 @@ def test_a_moodle_class_with_adjustments_survives_a_regrade(tmp_path):
     assert grade(*arguments, out=out) == first
     assert [path.read_text() for path in out.glob("kept */*")] == ["my own notes"]
     assert first["Ana Ruiz"]["late"] and first["Ben Okafor"]["status"] == "graded"
-    filled = [list(row.values())[3:] for row in rows_of(out / "moodle-upload.csv")]
-    assert [row[0] for row in filled] == ["75.00", "70.00", "10.00"]
-    assert filled[0][2:] == ["-", "run_tool_loop: a &lt;b&gt; c"]
+    filled = rows_of(out / "moodle-upload.csv")
+    assert [row["Grade"] for row in filled] == ["75.00", "70.00", "10.00"]
+    assert filled[0]["Feedback comments"] == "run_tool_loop: a &lt;b&gt; c"
     assert (
         "Ana Ruiz_31_assignsubmission_file_/feedback.html" in zipfile.ZipFile(out / "feedback.zip").namelist()
     )

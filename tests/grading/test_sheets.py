@@ -1,6 +1,5 @@
-"""Rosters, gradebooks and adjustments read the same however a spreadsheet saves them."""
+"""However a sheet is saved, the whole command gives the same result, or a message that names the cause."""
 
-import csv
 import io
 import tempfile
 from pathlib import Path
@@ -8,136 +7,174 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from openpyxl import Workbook
 
-from course.grading.inputs.adjustments import read_adjustments
-from course.grading.inputs.gradebook import find_assignment
-from course.grading.inputs.identity import Identity
-from course.grading.inputs.roster import read_roster
-from course.grading.inputs.submissions import Student
+from course.grading.sheets.roster import read_roster
+from course.grading.sheets.table import read_strictly
 from shared.settings import SetupError
-from tests.commands import LOOP
+from tests.commands import save
+from tests.grading.classes import as_csv, grade_in, rows_of, worth
 
 CANVAS = [
     ["Student", "ID", "SIS Login ID", "Section", "Quiz (7)", "Agents (8)", "Current Score"],
     ["", "", "", "", "Manual Posting", "", ""],
-    ["    Points Possible", "", "", "", 5.0, 12.5, "(read only)"],
-    ["Núñez, José", "11", "jnunez", "A", 4.5, "", 90.0],
+    ["    Points Possible", "", "", "", 5.0, 13.5, "(read only)"],
+    ["Núñez, José", 11, "jnunez", "A", 4.5, "", 90.0],
+    ["Ruiz, Ana", 12, "aruiz", "A", "", "", ""],
+]
+CANVAS_SPLIT = [
+    ["LastName", "FirstName", "ID", "Section", "Agents (8)"],
+    ["    Points Possible", "", "", "", 13.5],
+    ["Núñez", "José", 11, "A", ""],
+    ["Ruiz", "Ana", 12, "A", ""],
+]
+MOODLE_ROWS = [
+    ["Participante11", "José Núñez", "Enviado para calificar", "", 13.5, "Sí", "-"],
+    ["Participante12", "Ana Ruiz", "Sin entrega", "", 13.5, "Sí", "-"],
 ]
 MOODLE = [
-    [
-        "Identificador",
-        "Nombre completo",
-        "Estado",
-        "Calificación",
-        "Calificación máxima",
-        "Se puede cambiar",
-        "Comentarios de retroalimentación",
-    ],
-    ["Participante31", "José Núñez", "Enviado para calificar", "", 12.5, "Sí", ""],
+    "Identificador|Nombre completo|Estado|Calificación|Calificación máxima|Se puede cambiar|"
+    "Última modificación (calificación)".split("|"),
+    *MOODLE_ROWS,
 ]
 GERMAN = [
     ["ID", "Vollständiger Name", "Status", "Bewertung", "Bestwertung", "Änderbar", "Geändert"],
-    ["Teilnehmer/in31", *MOODLE[1][1:]],
+    *MOODLE_ROWS,
 ]
+ROSTERS = [
+    [["Name"], ["Núñez, José"], ["Ana Ruiz"]],
+    [["Email", "Student"], ["j@example.com", "José Núñez"], ["a@example.com", "Ana Ruiz"]],
+    [["Apellidos", "Nombre"], ["Núñez", "José"], ["Ruiz", "Ana"]],
+    [["Student", "ID", "Section"], ["José Núñez", 2026001, "A"], ["Ana Ruiz", 2026002, "A"]],
+    [
+        ["Username", "Name", "Email", "Year", "Credits", "Tutor"],
+        ["aruiz12", "Ana Ruiz", "a@example.com", 2, 7.5, "Kim"],
+        ["jnunez", "José Núñez", "j@example.com", 2, 7.5, "Kim"],
+    ],
+]
+ADJUSTMENTS = [
+    ["Student", "Lesson", "Exercise", "Score", "Comment"],
+    ["jose nunez", 1, "Run_Tool_Loop", 2.5, "Casi; bien, “¿no?” – 5 €"],
+]
+FORMS = {
+    "CSV UTF-8": {"encoding": "utf-8-sig"},
+    "CSV": {"encoding": "cp1252"},
+    "European CSV": {"encoding": "cp1252", "separator": ";", "decimal": ","},
+    "Unicode text": {"encoding": "utf-16", "separator": "\t"},
+    "old Mac lines": {"ending": "\r"},
+    "workbook": {"separator": None},
+    "titled workbook": {"separator": None, "title": [["Student list"], []], "indent": 1, "case": str.lower},
+    "titled": {"title": [["Agents 101, spring"], ["", ""]], "blank": [[], ["", "", ""]], "case": str.upper},
+}
 STYLES = st.fixed_dictionaries(
     {
-        "separator": st.sampled_from(",;\t"),
+        "separator": st.sampled_from([",", ";", "\t", None]),
         "decimal": st.sampled_from(".,"),
-        "encoding": st.sampled_from(["utf-8", "utf-8-sig"]),
+        "encoding": st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
         "ending": st.sampled_from(["\n", "\r\n", "\r"]),
         "title": st.sampled_from([[], [["Agents 101, spring"]], [["Class list", "", ""], []]]),
         "case": st.sampled_from([str, str.upper, str.lower]),
         "blank": st.sampled_from([[], [[]], [["", "", ""]]]),
+        "indent": st.integers(0, 1),
     }
 )
-seeded = settings(derandomize=True, deadline=None, database=None, max_examples=60)
+each_form = pytest.mark.parametrize("style", FORMS.values(), ids=FORMS)
+seeded = settings(derandomize=True, deadline=None, database=None, max_examples=80)
 
 
 def saved(
-    folder, rows, separator=",", decimal=".", encoding="utf-8", ending="\n", title=(), case=str, blank=()
+    stem,
+    rows,
+    separator=",",
+    decimal=".",
+    encoding="utf-8",
+    ending="\r\n",
+    title=(),
+    case=str,
+    blank=(),
+    indent=0,
 ):
-    body = [
-        [f"{c:.2f}".replace(".", decimal) if isinstance(c, float) else c for c in row] for row in rows[1:]
-    ]
-    csv.writer(text := io.StringIO(), delimiter=separator, lineterminator=ending).writerows(
-        [*title, map(case, rows[0]), *blank, *body, *blank]
+    table = [[""] * indent + row for row in [list(map(case, rows[0])), *blank, *rows[1:], *blank]]
+    if separator is None:
+        book = Workbook()
+        for row in [*title, *table]:
+            book.active.append([cell or None for cell in row])
+        book.create_sheet("Notes").append(["Remember the milk"])
+        book.save(content := io.BytesIO())
+        return save(stem.with_suffix(".xlsx"), content.getvalue())
+    cells = [[f"{c:.2f}".replace(".", decimal) if isinstance(c, float) else c for c in row] for row in table]
+    text = as_csv([*title, *cells], separator, ending)
+    return save(stem.with_suffix(".txt" if encoding == "utf-16" else ".csv"), text.encode(encoding))
+
+
+@each_form
+@pytest.mark.parametrize(
+    "rows", [CANVAS, CANVAS_SPLIT, MOODLE, GERMAN], ids=["canvas", "split", "moodle", "german"]
+)
+def test_gradebooks_with_adjustments(tmp_path, rows, style):
+    is_canvas = rows in (CANVAS, CANVAS_SPLIT)
+    file = "núñezjosé_11_901_hw.ipynb" if is_canvas else "José Núñez_11_assignsubmission_file/hw.ipynb"
+    saved(tmp_path / "out" / "adjustments", ADJUSTMENTS, **style)
+    book = str(saved(tmp_path / "book", rows, **style))
+    graded = grade_in(
+        tmp_path, "c", "--gradebook", book, "--assignment", "agents", files={f"c/{file}": worth(5)}
     )
-    path = Path(folder, "sheet.csv")
-    path.write_bytes(text.getvalue().encode(encoding))
-    return path
+    [one], [absent] = graded.submissions, graded.results["missing"]
+    assert (one["score"], one["comments"]) == (7.5, [f"run_tool_loop: {ADJUSTMENTS[1][4]}"])
+    assert "Núñez" in one["name"] and "Ruiz" in absent
+    last = list(rows_of(next(graded.out.glob("*-upload.csv")))[-1].values())
+    assert "11.25" in last and ("11" if is_canvas else "Participante11") in last
+
+
+@pytest.mark.parametrize("rows", ROSTERS, ids=lambda rows: rows[0][0])
+@pytest.mark.parametrize("form", ["European CSV", "Unicode text", "titled workbook"])
+@pytest.mark.parametrize("file", ["jose_nunez.ipynb", "nunezjose_11_901_hw.ipynb"])
+def test_rosters(tmp_path, rows, form, file):
+    roster = str(saved(tmp_path / "roster", rows, **FORMS[form]))
+    graded = grade_in(tmp_path, "c", "--roster", roster, files={f"c/{file}": worth(5)})
+    assert (list(graded.scores.values()), graded.results["missing"]) == ([5], ["Ana Ruiz"])
 
 
 @seeded
-@given(
-    STYLES,
-    st.sampled_from([(CANVAS, "canvas", "11", 5), (MOODLE, "moodle", "31", 3), (GERMAN, "moodle", "31", 3)]),
-)
-def test_gradebooks(style, example):
-    rows, lms, number, column = example
+@given(STYLES, st.sampled_from([CANVAS, CANVAS_SPLIT, MOODLE, GERMAN, *ROSTERS]))
+def test_any_mix_of_styles_lists_the_same_people(style, rows):
     with tempfile.TemporaryDirectory() as folder:
-        roster = read_roster(saved(folder, rows, **style))
-    assignment = find_assignment(roster, "agents", None)
-    assert (roster.lms, [person.id for person in roster.people]) == (lms, [number])
-    assert (assignment.column, assignment.points) == (column, 12.5)
+        clean, styled = (read_roster(saved(Path(folder, "a"), rows, **one)) for one in ({}, style))
+    assert len(clean.people) == 2
+    assert (styled.lms, [*map(str, styled.people)]) == (clean.lms, [*map(str, clean.people)])
 
 
 @seeded
-@given(
-    STYLES,
-    st.sampled_from(
-        [
-            [["Name"], ["Núñez, José"], ["Ana Ruiz"]],
-            [["Email", "Student"], ["j@example.com", "José Núñez"], ["a@example.com", "Ana Ruiz"]],
-            [["Apellidos", "Nombre"], ["Núñez", "José"], ["Ruiz", "Ana"]],
-        ]
-    ),
-    st.sampled_from(["jose_nunez", "José Núñez", "nunezjose"]),
-)
-def test_rosters(style, rows, name):
+@given(st.binary() | st.text('ab,;"\n\r\x00').map(lambda rest: f"a,b\n{rest}".encode()), st.booleans())
+def test_any_bytes_are_a_sheet_or_are_refused(content, as_workbook):
     with tempfile.TemporaryDirectory() as folder:
-        roster = read_roster(saved(folder, rows, **style))
-    roster.match([Student(name, Identity(name))])
-    assert [person.name for person in roster.absent()] == ["Ana Ruiz"]
-
-
-STUDENTS = [Student("José Núñez", Identity("José Núñez"))]
-HEADER = ["Student", "Lesson", "Exercise", "Score", "Comment"]
-
-
-@seeded
-@given(STYLES)
-def test_adjustments(style):
-    with tempfile.TemporaryDirectory() as folder:
-        path = saved(folder, [HEADER, ["jose nunez", "1", "run_tool_loop", 3.5, "Casi; bien, ¿no?"]], **style)
-        [one] = read_adjustments(path, STUDENTS, None)
-    assert (one.student, one.lesson, one.score, one.comment) == ("José Núñez", LOOP, 3.5, "Casi; bien, ¿no?")
+        path = save(Path(folder, "s.xlsx" if as_workbook else "s.csv"), content)
+        try:
+            sheet = read_strictly(path, {"a": (), "b": ()})
+        except SetupError as error:
+            assert path.name in str(error)
+        else:
+            assert all(len(row) == len(sheet.header) for row in sheet.rows)
 
 
 @pytest.mark.parametrize(
-    ("rows", "says"),
+    ("name", "content", "option", "says"),
     [
-        ([["Nobody", "01", "", "1", ""]], "line 2: the student 'Nobody' is not in this class"),
-        ([["José Núñez", "01", "loop", "1", ""]], "line 2: there is no exercise 'loop'"),
-        ([["José Núñez", "01", "", "nan", ""]], "line 2: 'nan' is not a number"),
-        ([["José Núñez", "01", "", "1", ""]] * 2, "line 3: José Núñez already has a score"),
-        ([["José Núñez", "01", "", "1", "5", "Good"]], "line 2: more cells than headings"),
+        ("a.csv", "氏名,ID\n山田太郎,1\n".encode("shift_jis"), "--roster", "CSV UTF-8"),
+        ("a.csv", "Colour\nred", "--roster", "no header row"),
+        ("a.csv", "Name\n", "--roster", "lists nobody"),
+        ("a.csv", "Name,ID\nAna,1\nBen,1", "--roster", "Ana and Ben both have the id 1"),
+        ("a.csv", 'Name,ID\n"Ana,1\nBen,2', "--roster", "line 2: a quotation mark"),
+        ("a.csv", "Name\nAna", "--gradebook", "neither a Canvas gradebook"),
+        ("a.csv", "Name\nAna", "--groups", "no Group column"),
+        ("a.csv", as_csv(CANVAS), "--gradebook", r"--assignment.*Quiz \(7\); Agents \(8\)"),
+        ("a.xlsx", "Name\nAna", "--roster", "cannot be read as a workbook"),
+        ("a.xls", "Name\nAna", "--roster", "Save it as .xlsx"),
+        ("a.csv", bytes(21 * 1024**2), "--roster", "larger than 20 MB"),
     ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 30 else "",
 )
-def test_a_bad_adjustment_names_its_line(tmp_path, rows, says):
+def test_a_sheet_that_cannot_be_used_names_the_cause(tmp_path, name, content, option, says):
     with pytest.raises(SetupError, match=says):
-        read_adjustments(saved(tmp_path, [HEADER, *rows]), STUDENTS, None)
-
-
-def test_other_problems_name_their_cause(tmp_path):
-    with pytest.raises(SetupError, match="CSV UTF-8"):
-        read_roster(saved(tmp_path, CANVAS, encoding="cp1252"))
-    with pytest.raises(SetupError, match="no header row"):
-        read_roster(saved(tmp_path, [["Colour"], ["red"]]))
-    with pytest.raises(SetupError, match=r"--assignment.*Quiz \(7\); Agents \(8\)"):
-        find_assignment(read_roster(saved(tmp_path, CANVAS)), None, None)
-
-
-def test_a_name_that_fits_two_people_matches_neither(tmp_path):
-    roster = read_roster(saved(tmp_path, [["Name", "ID"], ["Li Wei", "1"], ["Wei Li", "2"]]))
-    roster.match([Student("li wei", Identity("li wei"))])
-    assert roster.matched == {}
+        grade_in(tmp_path, "ana.ipynb", option, name, files={"ana.ipynb": worth(9), name: content})
+    assert not (tmp_path / "out").exists()

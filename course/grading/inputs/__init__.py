@@ -1,1 +1,0 @@
-"""Reads what an instructor has: submissions, rosters, gradebooks and adjustments."""

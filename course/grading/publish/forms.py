@@ -1,0 +1,38 @@
+"""The two sheets in which the instructor settles reviews, with a line ready for each."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from course.grading.adjust import version_of
+from course.grading.publish.tables import as_text, write_csv
+from course.grading.records import Record
+from course.grading.sheets import adjustments, owners
+
+ADJUSTMENTS, OWNERS = FORMS = (f"{adjustments.NAME}.csv", f"{owners.NAME}.csv")
+
+
+def score_lines(record: Record, usual: list[str]) -> Iterator[list[str]]:
+    """One for each lesson in which a score would settle something."""
+    lessons = [
+        m.lesson for m in record.marks if m.lesson and {r.kind for r in m.reviews} & {"score", "changed"}
+    ]
+    kinds = {review.kind for review in record.reviews}
+    if "unreadable" in kinds or any(review.kind == "score" for review in record.own_reviews):
+        final = {mark.lesson for mark in record.marks if mark.is_final}
+        lessons += [lesson for lesson in usual if lesson not in final] or usual or [""]
+    for lesson in dict.fromkeys(lessons) if "whose" not in kinds else ():
+        yield [record.student.label, lesson, "", "", "", version_of(record, lesson)]
+
+
+def owner_lines(record: Record) -> Iterator[list[str]]:
+    if question := record.student.question:
+        yield from ([path, "", question.why] for path in question.paths)
+    elif any(review.kind == "unlisted" for review in record.reviews):
+        yield from ([one.path, "", "It is from nobody on your list."] for one in record.student.hand_ins)
+
+
+def write_forms(folder: Path, records: list[Record], usual: list[str]) -> None:
+    scores = [line for record in records for line in score_lines(record, usual)]
+    write_csv(folder / ADJUSTMENTS, [adjustments.COLUMNS, *(map(as_text, line) for line in scores)])
+    if questions := [line for record in records for line in owner_lines(record)]:
+        write_csv(folder / OWNERS, [owners.COLUMNS, *(map(as_text, line) for line in questions)])

@@ -1,0 +1,1 @@
+"""The instructor's spreadsheets: rosters, gradebooks, adjustments and answers to questions."""
