@@ -31,6 +31,9 @@ needs_isolation = pytest.mark.skipif(not can_isolate(), reason="This system cann
 thorough = pytest.mark.skipif(
     not os.environ.get("COURSE_ALL_TESTS"), reason="It is slow, or installs packages: set COURSE_ALL_TESTS=1."
 )
+weekly = pytest.mark.skipif(
+    not os.environ.get("COURSE_WEEKLY_TESTS"), reason="It takes minutes: run .ci/weekly."
+)
 ISOLATION = [] if can_isolate() else ["--no-isolation"]
 
 

@@ -63,7 +63,7 @@ def _take_signed_name(student: Student) -> None:
 def _may_be_two_people(one: HandIn, other: HandIn) -> bool:
     """For two hand-ins of one name, with no list to say how many people have it."""
     authors = [{manifest.author for manifest in each.manifests} for each in (one, other)]
-    if all(authors):
+    if all(authors) or (any(authors) and is_zip(one.place[-1]) and is_zip(other.place[-1])):
         return authors[0].isdisjoint(authors[1])
     together = one.place[:-1] == other.place[:-1]
     if together and JUPYTER_COPY.sub("", one.name) == JUPYTER_COPY.sub("", other.name):

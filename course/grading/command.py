@@ -75,7 +75,9 @@ def grade(
         pool = Pool(plan, workers, secret=[*paths, *instructors, Path(store)])
         for line in lines:
             line.check_range(pool.points)
-        reports = run_all(attempts, pool, lambda done, n: tqdm(done, "Grading", n, unit=" notebooks"))
+        reports = run_all(
+            attempts, pool, lambda done, n: tqdm(done, "Grading", n, unit=" notebooks", disable=None)
+        )
         marker = Marker(chosen, pool.points, reports, memory, has_a_roster=bool(listed))
         records, of_groups = (
             [marker.record(student, works[student], changes.get(student, [])) for student in some]

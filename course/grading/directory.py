@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from course.grading.lms_names import Tag
-from course.grading.names import personal_words, spellings, squashed, without_copy_marks, words
+from course.grading.names import spellings, squashed, without_copy_marks, without_work_words, words
 
 
 @dataclass(eq=False)
@@ -70,7 +70,7 @@ class Directory:
         return set.intersection(*each) if each else set()
 
     def _readings(self, name: str) -> list[str]:
-        return [name, without_copy_marks(name), " ".join(personal_words(name))]
+        return [name, without_copy_marks(name), " ".join(without_work_words(name))]
 
     def surely(self, name: str) -> Person | None:
         """Part of a name is not enough. Nor is `lina` for Li Na, if there is a Lina too."""

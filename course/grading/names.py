@@ -50,15 +50,19 @@ def _about_the_work() -> set[str]:
     return {*ABOUT_THE_WORK.split(), *(word for lesson in lesson_index() for word in words(lesson))}
 
 
-def personal_words(name: str) -> list[str]:
-    """Those that may name a person: `Ana_Ruiz_hw1_final (2)` gives `ana` and `ruiz`, and `week 1` gives none."""
+def without_work_words(name: str) -> list[str]:
+    """`Ana_O'Neil_hw1_final (2)` gives `ana`, `o` and `neil`."""
     found = words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", without_copy_marks(name)))
-    if len(found) == 1 and (found[0].isdigit() or len(found[0]) == 1) and found[0] not in _about_the_work():
-        return found
     return [
         word
         for word in found
         if word not in SHARED_LOGINS
         and word.rstrip("0123456789") not in _about_the_work()
-        and not re.fullmatch(r"[a-z]|\d\d?|(19|20)\d\d", word)
+        and not (found[1:] and re.fullmatch(r"\d\d?|(19|20)\d\d", word))
     ]
+
+
+def personal_words(name: str) -> list[str]:
+    """Those that may name a person. `section A` has none, since a letter does so only by itself."""
+    is_one_letter = len(without_copy_marks(name)) == 1
+    return [word for word in without_work_words(name) if is_one_letter or not re.fullmatch("[a-z]", word)]

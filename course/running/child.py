@@ -19,7 +19,7 @@ from typing import Any
 
 from course.own_exercises import OwnExercises
 from course.running.jobs import EVENTS, SCRATCH, SLOW_SECONDS, Job, Plan, Program
-from course.running.needs import Ran, may_have_lacked, what_it_lacked
+from course.running.needs import Ran, what_it_lacked
 from course.running.processes import kill_family
 from course.running.shell import QuietShell, import_from, in_words, new_shell
 from course.running.snapshot import Snapshot
@@ -175,7 +175,7 @@ def run_job(plan: Plan, folder: Path, job: Job) -> None:
             started = time.monotonic()
             result = run_exercise(exercise, shell.user_ns, plan.seed)
             slow = result.status == "failed" and time.monotonic() - started > SLOW_SECONDS
-            lacked = what_it_lacked(result, ran) if may_have_lacked(result, ran, program.cells) else ""
+            lacked = what_it_lacked(result, ran) if result.status != "passed" else ""
             tell("result", dataclasses.asdict(result), lacked, slow)
             if any(thread.name == "check" for thread in threading.enumerate()):
                 break  # An answer that cannot be stopped would starve the rest, so they get a new process.

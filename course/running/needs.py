@@ -17,6 +17,7 @@ LACKS = (ModuleNotFoundError, OSError, EOFError, KeyboardInterrupt, MemoryError,
 CLIENTS = ("openai", "httpx", "anthropic", "google")
 SETTINGS = re.compile(r"\b(environ|getenv|dotenv_values)\b")
 BINDS_ANYTHING = re.compile(r"import \*|run_line_magic\('(run|store)'")
+EARLIER_OUTPUT = re.compile(r"_{1,3}|_i?\d+|Out|In")
 SYSTEM_ERROR = re.compile(r"\w+Error: \[Errno \d+\][^`]*")
 
 
@@ -70,15 +71,7 @@ def what_it_lacked(result: Result, statements: list[Ran]) -> str:
         *(one.problem for one in needed if one.error and (one.lacked_something or reads_settings)),
         *(one.problem for one in statements if one.error and BINDS_ANYTHING.search(one.source)),
         *_absent_modules(needed),
+        *(f"`{name}`" for one in needed for name in one.names.mentions if EARLIER_OUTPUT.fullmatch(name)),
         *(found for o in result.outcomes if not o.private for found in SYSTEM_ERROR.findall(o.message)),
     ]
     return causes[0] if causes else ""
-
-
-def may_have_lacked(result: Result, statements: list[Ran], sources: list[str]) -> bool:
-    """A quick test, since most notebooks have no failed statement and no import inside a block."""
-    return result.status != "passed" and (
-        any(one.error for one in statements)
-        or any(re.search(r"^[ \t]+(import|from) ", source, re.MULTILINE) for source in sources)
-        or any(SYSTEM_ERROR.search(outcome.message) for outcome in result.outcomes)
-    )

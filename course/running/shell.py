@@ -17,7 +17,7 @@ from shared.errors import error_text
 from shared.translation import _
 
 # These magics only watch their cell, and would make one statement of it.
-WATCHING_MAGIC = re.compile(r"\A\s*%%(time|capture)\b.*")
+WATCHING_MAGIC = re.compile(r"\A\s*%%(time\b.*|capture *$)", re.MULTILINE)
 
 
 @dataclass
@@ -72,7 +72,8 @@ def _one_name_each(node: ast.stmt) -> list[ast.stmt]:
 def in_words(error: BaseException) -> str:
     if isinstance(error, KeyboardInterrupt):
         return _("interrupted after {seconds} seconds", seconds=STATEMENT_SECONDS)
-    return f"{type(error).__name__}: {error_text(error)[:200]}".removesuffix(": ")
+    said = re.sub(r"<ipython-input-[^>]*>, ", "", error_text(error))
+    return f"{type(error).__name__}: {said[:200]}".removesuffix(": ")
 
 
 def _interrupt_after(seconds: int) -> None:
@@ -93,6 +94,7 @@ def import_from(folder: str) -> None:
 
 def new_shell(folder: str) -> QuietShell:
     shell = QuietShell.instance(config=Config(HistoryManager={"enabled": False}), ipython_dir=folder)
+    shell.db = {}  # `%cd` keeps its history there, and `folder` does not outlive this call.
     for installer in ("pip", "conda", "mamba", "micromamba", "uv"):
         shell.register_magic_function(lambda line: None, "line", installer)
     return shell

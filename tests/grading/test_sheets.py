@@ -33,8 +33,7 @@ MOODLE_ROWS = [
     ["Participante12", "Ana Ruiz", "Sin entrega", "", 13.5, "Sí", "-"],
 ]
 MOODLE = [
-    "Identificador|Nombre completo|Estado|Calificación|Calificación máxima|Se puede cambiar|"
-    "Última modificación (calificación)".split("|"),
+    ["Identificador", "Nombre completo", "Estado", "Calificación", "Calificación máxima", "Se puede cambiar", "Última modificación (calificación)"],
     *MOODLE_ROWS,
 ]
 GERMAN = [

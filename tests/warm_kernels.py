@@ -1,0 +1,93 @@
+"""A pytest plug-in. Each test kernel is a real one, forked from a process that has imported the libraries.
+
+That saves about two seconds a kernel. The course's own modules, and any that warns on import, are left for the
+notebook to load. Other systems, and the browser tests, start kernels the usual way.
+"""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+from functools import cache
+from importlib import import_module
+
+import psutil
+
+LIBRARIES = (
+    "ipykernel.kernelapp ipywidgets langchain.agents langchain_openai openai.resources.chat fastmcp uvicorn"
+)
+_asking = threading.Lock()
+
+
+class Forked:
+    """What `jupyter_client` uses of a `Popen`."""
+
+    stdin = stdout = stderr = None
+
+    def __init__(self, pid):
+        self.pid, self._process = pid, psutil.Process(pid)
+
+    def poll(self):
+        return None if self._process.is_running() else 0
+
+    def wait(self):
+        return self._process.wait() or 0
+
+    def send_signal(self, number):
+        if self.poll() is None:
+            os.kill(self.pid, number)
+
+    def kill(self):
+        self.send_signal(signal.SIGKILL)
+
+    def terminate(self):
+        self.send_signal(signal.SIGTERM)
+
+
+@cache
+def _server():
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    return subprocess.Popen([sys.executable, __file__], text=True, **pipes)
+
+
+def launch_kernel(command, env=None, cwd=None, **_options):
+    arguments = command[command.index("ipykernel_launcher") + 1 :]
+    request = {"arguments": arguments, "env": dict(env or os.environ), "cwd": str(cwd or os.getcwd())}
+    with _asking:
+        print(json.dumps(request), file=_server().stdin, flush=True)
+        return Forked(int(_server().stdout.readline()))
+
+
+def pytest_configure():
+    if sys.platform == "linux":
+        import_module("jupyter_client.provisioning.local_provisioner").launch_kernel = launch_kernel
+
+
+def _become_a_kernel(arguments, env, cwd):
+    from ipykernel.kernelapp import IPKernelApp
+
+    os.setsid()
+    print(os.getpid(), flush=True)  # Only now, since the client will signal this process's whole group.
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    for stream in (0, 1):
+        os.dup2(os.open(os.devnull, os.O_RDWR), stream)
+    os.chdir(cwd)
+    os.environ.clear()
+    os.environ.update(env)
+    IPKernelApp.launch_instance(arguments, parent_handle=os.getppid())
+
+
+def _serve():
+    for library in LIBRARIES.split():
+        import_module(library)
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    while line := sys.stdin.readline():
+        if not os.fork():
+            return _become_a_kernel(**json.loads(line))
+
+
+if __name__ == "__main__":
+    sys.path.remove(os.path.dirname(__file__))
+    _serve()
