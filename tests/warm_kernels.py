@@ -85,7 +85,8 @@ def _serve():
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     while line := sys.stdin.readline():
         if not os.fork():
-            return _become_a_kernel(**json.loads(line))
+            _become_a_kernel(**json.loads(line))
+            break
 
 
 if __name__ == "__main__":

@@ -75,11 +75,18 @@ class Lab:
 
 
 @pytest.fixture(scope="module")
-def server(tmp_path_factory):
+def browser():
     if not CHROMIUM:
         assert not os.environ.get("COURSE_ALL_TESTS"), "Install Chromium."
         pytest.skip("Chromium is not installed.")
-    pytest.importorskip("playwright")
+    api = pytest.importorskip("playwright.sync_api")
+    api.expect.set_options(timeout=60_000)
+    with api.sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+
+
+@pytest.fixture(scope="module")
+def server(browser, tmp_path_factory):
     home = tmp_path_factory.mktemp("jupyter")
     settings = {
         "notebook-extension/tracker": {"windowingMode": "none"},
@@ -111,15 +118,10 @@ def server(tmp_path_factory):
 
 
 @pytest.fixture
-def lab(server):
-    from playwright.sync_api import expect, sync_playwright
-
-    expect.set_options(timeout=60_000)
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
-        page = browser.new_page(viewport={"width": 1280, "height": 1100})
+def lab(browser, server):
+    with browser.new_page(viewport={"width": 1280, "height": 1100}) as page:
         page.set_default_timeout(90_000)
         lab = Lab(page, *server)
         yield lab
         page.evaluate("window.jupyterapp.serviceManager.sessions.shutdownAll()")
-        assert [url for url in lab.requests if url.startswith("http") and "//127.0.0.1" not in url] == []
+    assert [url for url in lab.requests if url.startswith("http") and "//127.0.0.1" not in url] == []

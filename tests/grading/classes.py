@@ -34,7 +34,10 @@ WRONG_FOR = {
     4: ["run_tool_loop", "shipping_cost"],
     3: list(WRONG),
 }
-MOODLE_HEADER = ["Identifier", "Full name", "Status", "Grade", "Maximum grade", "Grade can be changed", "Last modified (submission)", "Last modified (grade)", "Feedback comments"]
+MOODLE_HEADER = [
+    *("Identifier", "Full name", "Status", "Grade", "Maximum grade", "Grade can be changed"),
+    *("Last modified (submission)", "Last modified (grade)", "Feedback comments"),
+]
 
 
 @cache

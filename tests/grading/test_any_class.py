@@ -116,7 +116,8 @@ def add(download, files):
     for mark in ("", *(f" ({number})" for number in range(1, 9))):
         renamed = {OWNER.sub(rf"\1{mark}", name): content for name, content in files.items()}
         if taken.isdisjoint(name.rpartition("/")[0] or name for name in renamed):
-            return download.update(renamed)
+            download.update(renamed)
+            break
 
 
 def with_an_accident(rng, layout, person):

@@ -124,7 +124,9 @@ def test_moodle_group_feedback_reaches_that_group_alone(tmp_path):
     assert set(moodle.files) == {"1", "2"} and b"5 of 9" in moodle.files["1"]["feedback.html"]
 
 
-JAPANESE = "ID,氏名,ステータス,評点,最大評点,評定は変更可能です。,最終更新日時 (提出),最終更新日時 (評定),フィードバックコメント"
+JAPANESE = (
+    "ID,氏名,ステータス,評点,最大評点,変更可能,最終更新日時 (提出),最終更新日時 (評定),フィードバックコメント"
+)
 CHINESE = "标识符,全名,状态,成绩,最高成绩,成绩可修改,最后修改（提交）,最后修改（评分）,评语"
 UNKNOWN = "Tunniste,Koko nimi,Tila,Arvosana,Enimmäisarvosana,Muokattavissa,Muutettu (palautus),Muutettu (arvio),Palaute"
 

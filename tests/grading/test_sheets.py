@@ -32,10 +32,8 @@ MOODLE_ROWS = [
     ["Participante11", "José Núñez", "Enviado para calificar", "", 13.5, "Sí", "-"],
     ["Participante12", "Ana Ruiz", "Sin entrega", "", 13.5, "Sí", "-"],
 ]
-MOODLE = [
-    ["Identificador", "Nombre completo", "Estado", "Calificación", "Calificación máxima", "Se puede cambiar", "Última modificación (calificación)"],
-    *MOODLE_ROWS,
-]
+SPANISH = ["Identificador", "Nombre completo", "Estado", "Calificación", "Calificación máxima", "Cambiable"]
+MOODLE = [[*SPANISH, "Última modificación (calificación)"], *MOODLE_ROWS]
 GERMAN = [
     ["ID", "Vollständiger Name", "Status", "Bewertung", "Bestwertung", "Änderbar", "Geändert"],
     *MOODLE_ROWS,
