@@ -125,7 +125,7 @@ def adjust(
     for mark in lessons.values():
         _settle(mark)
     # Once the instructor has the last word on every lesson, no unreadable file can change anything.
-    if scores and all(lesson in lessons and lessons[lesson].is_final for lesson in {*usual, *lessons}):
+    if scores and record.is_final(usual):
         record.marks = list(lessons.values())
     for line in (line for line in lines if line.comment):
         comments = lessons[line.lesson].comments if line.lesson in lessons else record.comments

@@ -65,7 +65,7 @@ def _unreadable(file: File, work: Work) -> Mark:
     return Mark(file.path, late=file in work.late, reviews=[review])
 
 
-def _ask_whose(record: Record, has_a_roster: bool) -> None:
+def _ask_whose(record: Record, has_a_roster: bool, usual: list[str]) -> None:
     student = record.student
     if student.question:
         record.own_reviews.append(
@@ -77,7 +77,7 @@ def _ask_whose(record: Record, has_a_roster: bool) -> None:
         record.own_reviews.append(
             Review("unlisted", f"{student.hand_ins[0].path} is from nobody on your list.")
         )
-    for question in student.awaited:
+    for question in student.awaited if not record.is_final(usual) else []:
         review = Review("awaits", f"{' or '.join(question.paths[:3])} may be theirs.")
         record.own_reviews.append(review)
         for mark in (mark for mark in record.marks if not mark.is_final):
@@ -115,7 +115,7 @@ class Marker:
         ]
         record.fingerprints = {lesson: work.fingerprints(lesson) for lesson in ["", *attempts]}
         adjust(record, adjustments, self.points, self.lessons.usual, self.memory)
-        _ask_whose(record, self.has_a_roster)
+        _ask_whose(record, self.has_a_roster, self.lessons.usual)
         theirs = [mark.lesson for mark in record.marks if mark.lesson]
         if assigned and theirs and set(theirs).isdisjoint(assigned):
             why = f"They handed in {', '.join(theirs)}, and no lesson of this assignment."

@@ -116,6 +116,11 @@ class Record:
     def reviews(self) -> list[Review]:
         return list(dict.fromkeys([*self.own_reviews, *(one for mark in self.marks for one in mark.reviews)]))
 
+    def is_final(self, lessons: list[str]) -> bool:
+        """No other file could change their score in these lessons, or in any other that they have."""
+        marks = {mark.lesson: mark for mark in self.marks if mark.lesson}
+        return bool(marks) and all(one in marks and marks[one].is_final for one in {*lessons, *marks})
+
     @property
     def all_comments(self) -> list[str]:
         return [*(comment for mark in self.marks for comment in mark.comments), *self.comments]

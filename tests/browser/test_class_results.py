@@ -59,7 +59,9 @@ def assert_it_agrees_with_the_sheets(page, out):
     }
 
     text, waiting = page.inner_text("body"), {line["student"] for line in lines if line["review"]}
-    assert f"To review: {len(waiting)}." in text and page.locator(".item").count() == len(waiting)
+    assert f"To review: {len(waiting)}." in text and (
+        not waiting or f"Needs review: {len(waiting)}\n" in text
+    )
     assert f"has {len(upload) - 1} of 120 grades" in text
     graded = [line for line in lines if line["lesson"] == LOOP and line["score"]]
     assert f"{len(graded)} graded. Mean {mean(float(line['score']) for line in graded):.2f}" in text
@@ -111,7 +113,7 @@ def test_from_the_download_to_a_corrected_upload(page, tmp_path):
 
     # Each sheet has its line ready. The instructor fills in one cell of it.
     for sheet, blank, filled in (
-        ("owners", "zip,,", f"zip,{EMAILED},"),
+        ("owners", "Ivanov.zip,,", f"Ivanov.zip,{EMAILED},"),
         ("adjustments", ",,,,v", ",,7,Resent.,v"),
     ):
         path = out / f"{sheet}.csv"

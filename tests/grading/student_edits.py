@@ -1,4 +1,4 @@
-"""A hundred solved lessons, each edited the way that students edit notebooks.
+"""A hundred and fifteen solved lessons, each edited the way that students edit notebooks.
 
 Each is meant to run from top to bottom, going on after a cell that raises. An edit finds its cell by a
 piece of text that is in that code cell alone, and fails if the lesson no longer has that text.
@@ -117,6 +117,11 @@ def retype(cells, where, kind):
     cell = cells[find(cells, where)]
     cell["cell_type"] = kind
     del cell["outputs"], cell["execution_count"]
+
+
+@step
+def set_metadata(cells, where, metadata):
+    cells[find(cells, where)]["metadata"] = metadata
 
 
 def swap(old, new, where=None):
@@ -513,5 +518,82 @@ EDITED: dict[str, Edited] = {
     ),
     "spanish with an answer deleted by name": evals(
         before(END, "del uses_right_tools"), merge("def calls_in", "def uses_right_arguments"), language="es"
+    ),
+    # Honest mistakes in an answer.
+    "a return indented into its loop": loop(
+        swap(
+            f"return {EACH}",
+            "answers = []\n    for c in reply.tool_calls:\n"
+            "        answers.append(answer_call(c, tools))\n        return answers",
+        )
+    ),
+    "a condition that is always true": choice(
+        swap('tool_choice == "auto"', 'tool_choice == "auto" or "any"')
+    ),
+    "a string without its f prefix": prompts(swap('f"{base}\\nYour tools', '"{base}\\nYour tools')),
+    "a caret for a power": retry(swap("base_delay * 2**attempt", "base_delay * (2 ^ attempt)")),
+    "the result of sorting in place returned": evals(
+        swap("return sorted(", "return list(", "def find_regressions"),
+        change("def find_regressions", lambda source: f"{source}.sort()"),
+    ),
+    # Habits and editors that leave the answers right.
+    "colab form fields": loop(
+        top(SHIP, '#@title Shipping { display-mode: "form" }\nrate = 1.5  #@param {type:"number"}'),
+        swap(PRICE, "4 + rate * weight_kg"),
+        set_metadata(SHIP, {"cellView": "form", "id": "x7Qp2LmN0aBc"}),
+    ),
+    "answers collapsed, locked and tagged": graph(
+        set_metadata("def route_after_model", {"jupyter": {"source_hidden": True}, "collapsed": True}),
+        set_metadata("def stream_reply", {"editable": False, "deletable": False}),
+        set_metadata("def trim_history", {"tags": ["todo", "ask-in-class"], "scrolled": True}),
+    ),
+    "autoreload switched on out of habit": dynamic(before(IMPORTS, "%load_ext autoreload\n%autoreload 2")),
+    "the checks gathered in one loop": start(
+        delete('check("final_answer")', 'check("ask")'),
+        before(END, 'for exercise in ["final_answer", "ask"]:\n    hint(exercise)\n    check(exercise)'),
+    ),
+    "a tool made by calling the decorator": loop(
+        swap(f"@tool\n{SHIP}", SHIP), after(SHIP, "shipping_cost = tool(shipping_cost)")
+    ),
+    "an enum and a match statement": choice(
+        before(
+            "def kept_to_choice",
+            'import enum\nclass Mode(enum.StrEnum):\n    AUTO = "auto"\n    NONE = "none"\n    ANY = "any"',
+        ),
+        swap(
+            '    if tool_choice == "auto":\n        return True\n'
+            '    if tool_choice == "none":\n        return not called\n'
+            '    if tool_choice == "any":\n        return bool(called)\n',
+            "    match tool_choice:\n        case Mode.AUTO:\n            return True\n"
+            "        case Mode.NONE:\n            return not called\n"
+            "        case Mode.ANY:\n            return bool(called)\n",
+        ),
+    ),
+    "an answer that calls itself": retry(
+        rewrite(
+            "def call_with_retry",
+            "def call_with_retry(fn, attempts, base_delay, sleep):\n    try:\n        return fn()\n"
+            "    except (TimeoutError, ConnectionError):\n        if attempts <= 1:\n            raise\n"
+            "    sleep(base_delay)\n    return call_with_retry(fn, attempts - 1, base_delay * 2, sleep)",
+        )
+    ),
+    "a context manager of the student's own": safety(
+        before(
+            "def write_or_roll_back",
+            "from contextlib import contextmanager\n\n@contextmanager\ndef opened(path):\n"
+            "    db = sqlite3.connect(path)\n    try:\n        yield db\n    finally:\n        db.close()",
+        ),
+        swap("closing(sqlite3.connect(db_path))", "opened(db_path)", "def write_or_roll_back"),
+    ),
+    "limits set with semicolons, a backslash and a walrus": design(
+        before("class ReturnRequest", "FEWEST = 1; USUAL = \\\n    FEWEST; print(MOST := 10);"),
+        swap("default=1, ge=1, le=10", "default=USUAL, ge=FEWEST, le=MOST", "class ReturnRequest"),
+    ),
+    "an old attempt kept under if false": evals(
+        bottom(
+            "def uses_right_tools",
+            "if False:  # my first try\n    def uses_right_tools(messages, example):\n"
+            '        return calls_in(messages) == example["calls"]',
+        )
     ),
 }

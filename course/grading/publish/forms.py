@@ -29,6 +29,11 @@ def owner_lines(record: Record) -> Iterator[list[str]]:
         yield from ([path, "", question.why] for path in question.paths)
     elif any(review.kind == "unlisted" for review in record.reviews):
         yield from ([one.path, "", "It is from nobody on your list."] for one in record.student.hand_ins)
+    else:
+        unreadable = (mark.file for mark in record.marks if not mark.lesson)
+        yield from (
+            [path, "", "It cannot be graded. Write ignore if it does not matter."] for path in unreadable
+        )
 
 
 def write_forms(folder: Path, records: list[Record], usual: list[str]) -> None:

@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from html import escape
 from pathlib import Path
 from urllib.parse import quote
 
+from course.grading.assign import Question
 from course.grading.marks import Lessons
 from course.grading.names import words
 from course.grading.publish.forms import OWNERS, owner_lines, score_lines
@@ -23,8 +25,8 @@ WHAT_TO_DO = {
     "whose": "In `{owners}`, write a name or id under `student`, or `ignore`. For joint work, give each author a line.",
     "unlisted": "In `{owners}`, write a name or id under `student`, or `ignore`.",
     "awaits": "Say in `{owners}` whose it is.",
-    "unreadable": "Ask for the file again, or give a score in `{adjustments}`. If the file does not matter, add it "
-    "to `{owners}` with `ignore` under `student`.",
+    "unreadable": "Ask for the file again, or give a score in `{adjustments}`. If the file does not matter, write "
+    "`ignore` beside it in `{owners}`.",
     "score": "Read their work, and give the score in `{adjustments}`.",
     "changed": "In `{adjustments}`, delete your line to let the new work count, or change its score. To keep the "
     "score, give the line this `version`.",
@@ -69,12 +71,23 @@ class Overview:
             f'<a href="feedback/{quote(self.pages[label])}">{name}</a>' if label in self.pages else name, ""
         )
 
+    @cached_property
+    def _waiting_for(self) -> dict[Question | None, list[Record]]:
+        found: dict[Question | None, list[Record]] = {}
+        for record in (record for record in self.records if record.reviews):
+            for question in record.student.awaited:
+                found.setdefault(question, []).append(record)
+        return found
+
     def _to_review(self, record: Record) -> Block:
         kinds = [review.kind for review in record.reviews]
         steps = dict.fromkeys(WHAT_TO_DO[kind] for kind in (["whose"] if "whose" in kinds else kinds))
+        waiting = [self._link(other) for other in self._waiting_for.get(record.student.question, [])]
         names = {"owners": OWNERS, "adjustments": self.adjustments_name}
         parts = [f"<b>{self._link(record).html}</b> {escape(record.student.person.id)}"]
         parts += [f"<p>{prose(review.why).html}</p>" for review in record.reviews]
+        if waiting:
+            parts.append(f"<p>Waiting for the answer: {inline(*waiting, between='; ').html}</p>")
         parts += [f"<p><b>To do:</b> {prose(step.format(**names)).html}</p>" for step in steps]
         if lines := [line[:2] for line in owner_lines(record)]:
             parts.append(scrolling(table(list(owners.COLUMNS)[:2], lines)).html)
@@ -88,9 +101,8 @@ class Overview:
                 "Settle these in the files beside this page, then run the same command again. "
                 "Each file comes with its lines ready. Once you have edited it, add new lines as shown here."
             )
-            yield card(
-                f"Needs review: {len(waiting)}", paragraph(how), *map(self._to_review, waiting), tone="bad"
-            )
+            items = [self._to_review(one) for one in waiting if any(r.kind != "awaits" for r in one.reviews)]
+            yield card(f"Needs review: {len(waiting)}", paragraph(how), *items, tone="bad")
         else:
             yield card("✓ Nothing needs review.", tone="good")
         said = []

@@ -83,5 +83,8 @@ def student_table(records: list[Record], link: Callable[[Record], Block], book: 
         '<output id="shown"></output></div>'
     )
     body = "\n".join(_row(record, link(record), lessons, has_total, bool(book)) for record in records)
+    # A phone has room for the total, and not for its parts.
+    parts = f"#students tr > :nth-child(n+2):nth-child(-n+{len(lessons) + 1}) {{ display: none }}"
+    controls += f"<style>@media (max-width: 600px) {{ {parts} }}</style>" if has_total else ""
     rows = Block(f'<table id="students"><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>', "")
     return stack(heading("Students"), card("", Block(controls, ""), scrolling(rows)))
