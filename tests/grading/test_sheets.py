@@ -33,7 +33,7 @@ MOODLE_ROWS = [
     ["Participante12", "Ana Ruiz", "Sin entrega", "", 13.5, "Sí", "-"],
 ]
 SPANISH = ["Identificador", "Nombre completo", "Estado", "Calificación", "Calificación máxima", "Cambiable"]
-MOODLE = [[*SPANISH, "Última modificación (calificación)"], *MOODLE_ROWS]
+MOODLE = [[*SPANISH, "Última modificación (calificación)"], *MOODLE_ROWS, ["Total", "", "", 0.0]]
 GERMAN = [
     ["ID", "Vollständiger Name", "Status", "Bewertung", "Bestwertung", "Änderbar", "Geändert"],
     *MOODLE_ROWS,

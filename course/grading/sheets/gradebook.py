@@ -36,7 +36,7 @@ def find_assignment(roster: Roster, name: str | None, points: float | None) -> G
         column, row = _canvas_column(sheet, name), points_row(sheet)
         written = THOUSANDS.sub("", row[column]) if row else ""
     elif roster.worksheet:
-        column, written = roster.worksheet.grade, sheet.rows[0][roster.worksheet.maximum]
+        column, written = roster.worksheet.grade, roster.people[0].row[roster.worksheet.maximum]
     else:
         raise SetupError(
             f"{sheet.path} is neither a Canvas gradebook (Student, ID, Section) nor a Moodle grading worksheet "

@@ -55,8 +55,9 @@ def looks_like_its_header(row: Row, following: Row) -> bool:
 
 
 def _holds_participants(sheet: Sheet, column: int) -> bool:
-    matches = [PARTICIPANT.fullmatch(row[column]) for row in sheet.rows]
-    return all(matches) and len({match[1] for match in matches if match}) == 1
+    """Each has the same word before their number. A row such as a total may have been added."""
+    words = [match[1] for row in sheet.rows if (match := PARTICIPANT.fullmatch(row[column]))]
+    return len(set(words)) == 1 and 2 * len(words) > len(sheet.rows)
 
 
 def _maximum_by_shape(sheet: Sheet) -> int | None:

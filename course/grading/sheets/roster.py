@@ -40,9 +40,9 @@ def _logins(sheet: Sheet, row: Row) -> list[str]:
 
 def _participants(sheet: Sheet, columns: moodle.Columns) -> Iterator[Person]:
     for row in sheet.rows:
-        match = moodle.PARTICIPANT.fullmatch(row[columns.identifier])
-        assert match
-        name = f"{match[1].strip()} {match[2]}" if columns.name is None else row[columns.name]
+        if not (match := moodle.PARTICIPANT.fullmatch(row[columns.identifier])):
+            continue
+        name = ("" if columns.name is None else row[columns.name]) or f"{match[1].strip()} {match[2]}"
         status = "" if columns.status is None else row[columns.status]
         late, draft = bool(moodle.LATE.search(status)), bool(moodle.DRAFT.search(status))
         yield Person(name, match[2], _logins(sheet, row), sheet.cell(row, *GROUP), row, late, draft)

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 import zipfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -53,6 +54,7 @@ class Sheet:
 
 def number(text: str, where: str) -> float:
     """With a decimal point or comma."""
+    text = unicodedata.normalize("NFKC", text)
     if not re.fullmatch(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,2})?", text):
         raise SetupError(f"{where}: {text!r} is not a number.")
     return float(text.replace(",", "."))
