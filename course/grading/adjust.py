@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from course.files import digest
 from course.grading.records import Mark, Record, Review, Seen
 from course.grading.sheets.adjustments import Adjustment
+from course.grading.sheets.table import version_code
 from shared.settings import SetupError
 from shared.translation import translate
 
@@ -17,8 +17,7 @@ def fingerprints_of(record: Record, lesson: str) -> list[str]:
 
 
 def version_of(record: Record, lesson: str) -> str:
-    """It starts with a letter, so that no spreadsheet takes it for a number."""
-    return f"v{digest(repr(fingerprints_of(record, lesson)).encode())[:5]}"
+    return version_code(fingerprints_of(record, lesson))
 
 
 @dataclass
@@ -27,12 +26,14 @@ class Memory:
 
     students: dict[str, dict[str, Any]] = field(default_factory=dict)
     file_names: dict[str, set[str]] = field(default_factory=dict)
+    answered_for: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def read(cls, path: Path) -> "Memory":
         memory = cls()
         try:
             results = json.loads(path.read_bytes()) if path.exists() else {}
+            memory.answered_for = dict(results.get("answered_for", {}))
             for one in results.get("students", []):
                 memory.students[one["student_id"] or one["name"]] = one
             for one in results.get("submissions", []) if "students" not in results else []:
@@ -129,4 +130,5 @@ def adjust(
         record.marks = list(lessons.values())
     for line in (line for line in lines if line.comment):
         comments = lessons[line.lesson].comments if line.lesson in lessons else record.comments
-        comments.append(f"{line.exercise}: {line.comment}" if line.exercise else line.comment)
+        about = line.exercise or ("" if line.lesson in (*lessons, *usual) else line.lesson)
+        comments.append(f"{about}: {line.comment}" if about else line.comment)

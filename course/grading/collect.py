@@ -1,5 +1,6 @@
 """Step 1. Divides what the instructor named into hand-ins, deciding each folder's layout from all its names."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -30,6 +31,8 @@ class HandIn:
     tag: Tag | None = None
     rivals: list[File] = field(default_factory=list)
     """Notebooks in it that could as well be different people's."""
+    whole: list[File] = field(default_factory=list)
+    """If the instructor has divided it, all the files that it came with."""
 
     @property
     def path(self) -> str:
@@ -52,6 +55,8 @@ class HandIn:
         """Those between here and the file, its own included. Inside a learner's work folder, none is a person's."""
         names = [stem(part) if is_zip(part) else part for part in file.parts[len(self.place) : -1]]
         names += [stem(file.parts[-1])] if file.parts != self.place else []
+        if names and file.lessons:
+            names[-1] = re.sub("|".join(map(re.escape, file.lessons)), "hw", names[-1])
         return names[
             : min((names.index(own) for own in (DEFAULT_NAME, BUNDLES) if own in names), default=None)
         ]

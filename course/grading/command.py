@@ -58,6 +58,7 @@ def grade(
         hand_ins = collect(paths, Path(store), directory or Directory(), skip=instructors)
         if not adjustments:
             _refuse_stray_adjustments(paths, hand_ins, out)
+        owners = owners.for_these(hand_ins, memory.answered_for)
         everyone = assign(hand_ins, directory, owners, in_groups=bool(groups))
 
         works = {student: work_of(student) for student in [*everyone.students, *everyone.groups]}
@@ -75,9 +76,7 @@ def grade(
         pool = Pool(plan, workers, secret=[*paths, *instructors, Path(store)])
         for line in lines:
             line.check_range(pool.points)
-        reports = run_all(
-            attempts, pool, lambda done, n: tqdm(done, "Grading", n, unit=" notebooks", disable=None)
-        )
+        reports = run_all(attempts, pool, lambda done, n: tqdm(done, "Grading", n, unit=" notebooks"))
         marker = Marker(chosen, pool.points, reports, memory, has_a_roster=bool(listed))
         records, of_groups = (
             [marker.record(student, works[student], changes.get(student, [])) for student in some]
@@ -85,15 +84,11 @@ def grade(
         )
         flag_similar(records, own)
 
-        adjustments_name = str(adjustments or (adjusted_in[0].name if adjusted_in else "adjustments.csv"))
-        publish(
-            Results(
-                records, of_groups, chosen, book, pool.case_titles, pool.isolation, seed, adjustments_name
-            ),
-            out,
-        )
-    for answer in owners.unused(hand_ins):
-        print(f"Not used, since there is no such file: {answer.where}, {answer.path}")
+        sheet = str(adjustments or (adjusted_in[0].name if adjusted_in else "adjustments.csv"))
+        about_the_run = {"isolation": pool.isolation, "seed": seed, "answered_for": owners.answered_for}
+        publish(Results(records, of_groups, chosen, book, pool.case_titles, about_the_run, sheet), out)
+    for warning in owners.not_used:
+        print(warning)
     print(f"Open {out / 'index.html'}")
 
 

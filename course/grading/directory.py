@@ -85,7 +85,10 @@ class Directory:
         for reading in self._readings(name):
             if found := self.called(reading) | self._with_the_words(reading):
                 return sorted(found, key=str)
-        # `Ana Ruiz agents` holds a whole name, among other words.
+        return self.named_in(name)
+
+    def named_in(self, name: str) -> list[Person]:
+        """`notes from Ana Ruiz` holds a whole name, among other words."""
         written = set(words(name))
         near = {person for word in written for person in self._by_word.get(word, ())}
         return sorted((person for person in near if written.issuperset(words(person.name))), key=str)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from course.grading.collect import HandIn
 from course.grading.directory import Directory, Person
 from course.grading.lms_names import Tag
+from course.grading.names import words
 
 
 @dataclass
@@ -45,6 +46,9 @@ def _by_name(hand_in: HandIn, directory: Directory) -> Verdict:
         return Verdict(group, is_a_group=True)
     names = [hand_in.name, *(manifest.name for manifest in hand_in.manifests), *sorted(hand_in.inner_names)]
     sure = list(dict.fromkeys(filter(None, map(directory.surely, names))))
+    for name in (name for name in sorted(hand_in.inner_names) if sure and not directory.surely(name)):
+        named = directory.named_in(name)
+        sure += [] if sure[0] in named else [person for person in named if words(person.name)[1:]]
     if len(sure) == 1 and not hand_in.rivals:
         return Verdict(sure)
     candidates = sure or list(dict.fromkeys(person for name in names for person in directory.perhaps(name)))

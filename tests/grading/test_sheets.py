@@ -41,6 +41,7 @@ GERMAN = [
 ROSTERS = [
     [["Name"], ["Núñez, José"], ["Ana Ruiz"]],
     [["Email", "Student"], ["j@example.com", "José Núñez"], ["a@example.com", "Ana Ruiz"]],
+    [["Name", "Surname", "Student No"], ["José", "Núñez", 7], ["Ana", "Ruiz", 8]],
     [["Apellidos", "Nombre"], ["Núñez", "José"], ["Ruiz", "Ana"]],
     [["Student", "ID", "Section"], ["José Núñez", 2026001, "A"], ["Ana Ruiz", 2026002, "A"]],
     [

@@ -91,6 +91,8 @@ def test_a_homework_with_pasted_functions_is_the_homework(tmp_path):
     grade(tmp_path / "c", "--exercises", EXAMPLE, out=tmp_path / "results")
     scores = [(one["lesson"], one["score"]) for one in submissions_in(tmp_path / "results")]
     assert scores == [(LOOP, 9), ("gift_cards", 5)] * 2
+    old_bundle = save(tmp_path / "Cy.zip", zipped({"gift_cards.ipynb": as_bytes(homework)}))
+    assert list(grade(old_bundle, "--exercises", EXAMPLE, out=tmp_path / "results")) == ["Cy"]
     assert "--exercises" in grade_in(tmp_path, "c").reviews["ben"]
 
 

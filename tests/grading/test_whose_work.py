@@ -251,6 +251,43 @@ def test_part_of_a_name_is_a_question_and_those_it_fits_wait(tmp_path):
         grade_in(tmp_path, "c", "--roster", "r.csv")
 
 
+@pytest.mark.parametrize("student", ["Chen Wei", "ignore"])
+def test_an_answer_does_not_outlive_its_file(tmp_path, student):
+    files = {"c/Untitled.ipynb": THREE, "book.csv": BOOK}
+    answer(tmp_path, ["c/Untitled.ipynb", student])
+    assert grade_in(tmp_path, "c", "--gradebook", "book.csv", "--lessons", "1", files=files).reviews == {}
+    for _again in range(2):
+        graded = grade_in(tmp_path, "c", "--gradebook", "book.csv", files={"c/Untitled.ipynb": NINE})
+        assert (graded.uploaded, list(graded.reviews)) == ({}, ["Untitled"])
+    version = graded.page().partition("version c/Untitled.ipynb ")[2].split()[0]
+    lines = f"file,student,version\nc/Untitled.ipynb,{student},\nc/Untitled.ipynb,Ana Ruiz,{version}"
+    assert grade_in(tmp_path, "c", "--gradebook", "book.csv", files={"out/owners.csv": lines}).uploaded == {
+        "11": 9
+    }
+
+
+def test_a_classmate_s_name_inside_a_folder_is_a_question(tmp_path):
+    files = {"c/Chen Wei/hw.ipynb": THREE, "c/Chen Wei/from Ana Ruiz.ipynb": NINE, "book.csv": BOOK}
+    assert grade_in(tmp_path, "c", "--gradebook", "book.csv", files=files).uploaded == {}
+
+
+def test_moodle_s_default_group_is_no_team_and_a_team_can_be_adjusted_by_name(tmp_path):
+    people = ("Ana", 1, "Blue"), ("Ben", 2, "Blue"), ("Cy", 3, "Default group"), ("Di", 4, "Default group")
+    files = {f"c/Blue-{name}_{n}_assignsubmission_file/a.ipynb": FIVE for name, n, _group in people[:2]}
+    files |= {"c/Cy.ipynb": NINE, "s.csv": moodle_sheet(*people, groups=True)}
+    files["out/adjustments.csv"] = "student,lesson,exercise,score\nBlue,01,,6"
+    for options in ([], ["--groups", "s.csv"]):
+        (tmp_path / "out" / "results.json").unlink(missing_ok=True)
+        assert grade_in(tmp_path, "c", "--gradebook", "s.csv", *options, files=files).uploaded == {
+            "1": 6,
+            "2": 6,
+            "3": 9,
+        }
+    files["out/adjustments.csv"] += "\nBen,01,run_tool_loop,0"
+    with pytest.raises(SetupError, match="line 3: .* group has a score for all of"):
+        grade_in(tmp_path, "c", "--gradebook", "s.csv", files=files)
+
+
 @pytest.mark.parametrize("name", ["O’Brien", "प्रिया शर्मा", "A/B: C"])
 def test_submit_keeps_the_name(tmp_path, name):
     save(tmp_path / "work" / f"{LOOP}.ipynb", FIVE)

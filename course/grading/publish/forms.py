@@ -24,16 +24,17 @@ def score_lines(record: Record, usual: list[str]) -> Iterator[list[str]]:
         yield [record.student.label, lesson, "", "", "", version_of(record, lesson)]
 
 
-def owner_lines(record: Record) -> Iterator[list[str]]:
-    if question := record.student.question:
-        yield from ([path, "", question.why] for path in question.paths)
+def owner_lines(record: Record) -> list[list[str]]:
+    student = record.student
+    if student.question:
+        paths, why = list(student.question.paths), student.question.why
     elif any(review.kind == "unlisted" for review in record.reviews):
-        yield from ([one.path, "", "It is from nobody on your list."] for one in record.student.hand_ins)
+        paths, why = [one.path for one in student.hand_ins], "It is from nobody on your list."
     else:
-        unreadable = (mark.file for mark in record.marks if not mark.lesson)
-        yield from (
-            [path, "", "It cannot be graded. Write ignore if it does not matter."] for path in unreadable
-        )
+        paths = [mark.file for mark in record.marks if not mark.lesson]
+        why = "It cannot be graded. Write ignore if it does not matter."
+    files = [file for one in student.hand_ins for file in one.whole or one.files]
+    return [[path, "", owners.version_at(path, files), why] for path in paths]
 
 
 def write_forms(folder: Path, records: list[Record], usual: list[str]) -> None:

@@ -89,8 +89,8 @@ class Overview:
         if waiting:
             parts.append(f"<p>Waiting for the answer: {inline(*waiting, between='; ').html}</p>")
         parts += [f"<p><b>To do:</b> {prose(step.format(**names)).html}</p>" for step in steps]
-        if lines := [line[:2] for line in owner_lines(record)]:
-            parts.append(scrolling(table(list(owners.COLUMNS)[:2], lines)).html)
+        if lines := [line[:3] for line in owner_lines(record)]:
+            parts.append(scrolling(table(list(owners.COLUMNS)[:3], lines)).html)
         if lines := list(score_lines(record, self.lessons.usual)):
             parts.append(scrolling(table(list(adjustments.COLUMNS), lines)).html)
         return Block(f'<div class="item">{"".join(parts)}</div>', "")

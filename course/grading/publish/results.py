@@ -1,5 +1,6 @@
 """Step 4. Writes every file of the results from the same records."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,8 +26,7 @@ class Results:
     lessons: Lessons
     gradebook: Gradebook | None
     case_titles: dict[str, list[str]]
-    isolation: str
-    seed: str
+    about_the_run: Mapping[str, object]
     adjustments_name: str
 
 
@@ -56,7 +56,7 @@ def publish(results: Results, out: Path) -> None:
             page.write_text(feedback_page(record), encoding="utf-8", errors="replace")
         by_hand = write_feedback_zip(draft / "feedback.zip", with_feedback, pages, draft / "feedback", book)
         write_grades(draft / "grades.csv", records)
-        write_results(draft / RESULTS, records, results.isolation, results.seed)
+        write_results(draft / RESULTS, records, results.about_the_run)
         write_forms(draft, records, lessons.usual)
         overview = Overview(
             records, pages, by_hand, lessons, book, results.case_titles, results.adjustments_name

@@ -2,7 +2,7 @@
 
 import csv
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -83,11 +83,10 @@ def write_grades(path: Path, records: list[Record]) -> None:
     write_csv(path, [header, *([_cell(line.get(column)) for column in header] for line in lines)])
 
 
-def write_results(path: Path, records: list[Record], isolation: str, seed: str) -> None:
+def write_results(path: Path, records: list[Record], about_the_run: Mapping[str, object]) -> None:
     results = {
         "format": FORMAT,
-        "isolation": isolation,
-        "seed": seed,
+        **about_the_run,
         "missing": [record.name for record in records if record.status == "missing"],
         "submissions": [_submission(record, mark) for record in records for mark in record.marks],
         "students": records,

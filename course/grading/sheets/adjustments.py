@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from course.grading.assign import Class, Student
-from course.grading.directory import Directory
+from course.grading.directory import Directory, Person
 from course.grading.names import spellings
 from course.grading.sheets.table import Sheet, number, read_strictly
 from course.lessons import resolve
@@ -48,6 +48,7 @@ class _Students:
         self._by_label = {student.label: student for student in [*everyone.groups, *everyone.students]}
         self._by_person = {student.person: student for student in self._by_label.values()}
         self._directory = Directory(self._by_person)
+        self._groups: dict[Student, Student] = {}  # Whose members handed in one by one.
         self._by_file_name: dict[str, set[Student]] = {}
         shared = {one for group in everyone.groups for one in group.hand_ins}
         for student in self._by_label.values():
@@ -60,6 +61,8 @@ class _Students:
             return [self._by_label[name]]
         found = {self._by_person[person] for person in self._directory.called(name)}
         found |= {one for turn in spellings(name) for one in self._by_file_name.get(turn, ())}
+        if not found and (members := [self._by_person[one] for one in self._directory.group(name)]):
+            found = {self._groups.setdefault(members[0], Student(name, Person(name), members=members))}
         return sorted(found, key=lambda student: student.label)
 
 
@@ -126,6 +129,7 @@ def read_adjustments(
     students, scored = _Students(everyone), set()
     lines = [one for path in paths for one in _lines(read_strictly(path, COLUMNS), students, assigned)]
     found: dict[Student, list[Adjustment]] = {}
+    scored_as_a_member: set[tuple[Student, str]] = set()
     for one in sorted(lines, key=lambda line: not line.student.members):
         if one.score is not None:
             if (target := (one.student, one.lesson, one.exercise)) in scored:
@@ -133,6 +137,13 @@ def read_adjustments(
                     f"{one.where}: {one.student.label} already has a score for {one.exercise or one.lesson}."
                 )
             scored.add(target)
+            if one.exercise and (one.student, one.lesson) in scored_as_a_member:
+                raise SetupError(
+                    f"{one.where}: {one.student.label}'s group has a score for all of {one.lesson}, which leaves "
+                    "no room for this one. Give them a score for the whole lesson."
+                )
+            if not one.exercise:
+                scored_as_a_member.update((member, one.lesson) for member in one.student.members)
         for student in (one.student, *one.student.members):
             found.setdefault(student, []).append(one)
     return found

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from course.grading.directory import Directory, Person
-from course.grading.names import squashed
+from course.grading.names import squashed, words
 from course.grading.sheets import moodle
 from course.grading.sheets.table import Row, Sheet, read_sheet
 from shared.settings import SetupError
@@ -16,8 +16,11 @@ FIRST = ("first name", "given name", "nombre")
 LAST = ("last name", "surname", "family name", "apellidos", "apellido", "apellido(s)")
 ID = ("canvas user id", "id", "student id", "user id")
 EMAIL = ("email", "email address", "correo", "dirección de correo")
-LOGINS = (*EMAIL, "username", "login", "login id", "sis login id", "sis user id")
+NUMBERS = ("sis user id", "student no", "student number", "id number")
+LOGINS = (*EMAIL, *NUMBERS, "username", "github username", "login", "login id", "sis login id")
 GROUP = ("group", "group name", "team", "grupo", "Gruppe", "グループ")
+# What Moodle writes for those who are in no one group.
+NO_GROUP = re.compile(r"default group|grupo (por defecto|predeterminado)|(not a )?member of ", re.IGNORECASE)
 POINTS_ROW = ("pointspossible", "puntosposibles")
 CANVAS_ASSIGNMENT = re.compile(r"(.+?)\s*\((\d+)\)")
 
@@ -52,8 +55,9 @@ def _people(sheet: Sheet, is_canvas: bool) -> Iterator[Person]:
     for row in sheet.rows:
         name, logins = sheet.cell(row, *NAME), _logins(sheet, row)
         number = re.sub(r"[.,]0+$", "", sheet.cell(row, *ID))
-        if sheet.column(*LAST) is not None:
-            first, last = sheet.cell(row, *FIRST), sheet.cell(row, *LAST)
+        first, last = sheet.cell(row, *FIRST), sheet.cell(row, *LAST)
+        if last and (first or not set(words(last)) < set(words(name))):
+            first = first or name
             name = (f"{last}, {first}" if is_canvas else f"{first} {last}").strip(", ")
         if number if is_canvas else name or number or logins:
             yield Person(name or number or logins[0], number, logins, sheet.cell(row, *GROUP), row)
@@ -102,7 +106,7 @@ def add_groups(people: list[Person], path: Path) -> None:
     if listed.sheet.column(*GROUP) is None:
         raise SetupError(f"{path} has no Group column.")
     directory, group_of = Directory(people), dict[Person, str]()
-    for member in (member for member in listed.people if member.group):
+    for member in (member for member in listed.people if member.group and not NO_GROUP.match(member.group)):
         found = filter(None, map(directory.surely, [member.id, *member.logins, member.name]))
         if (person := next(found, None)) is None and directory.perhaps(member.name):
             raise SetupError(

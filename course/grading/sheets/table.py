@@ -5,13 +5,14 @@ import io
 import re
 import unicodedata
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from course.files import digest
 from course.grading.names import squashed
 from shared.settings import SetupError
 
@@ -136,7 +137,8 @@ def read_sheet(path: Path, is_header: IsHeader, expected: str) -> Sheet:
         raise SetupError(f"{path} has no header row with {expected}.")
     if is_workbook and len(headers) > 1:
         raise SetupError(f"{path} has several sheets that fit: {', '.join(headers)}. Keep one.")
-    key = max(headers, key=lambda one: sum(map(bool, readings[one][headers[one]][1])))
+    cells = {key: readings[key][at][1] for key, at in headers.items()}
+    key = max(cells, key=lambda one: (sum(map(bool, cells[one])), len(cells[one])))
     lines = readings[key] if is_workbook else list(_csv_lines(path, text, key, strict=True))
     (_line, header), *body = lines[headers[key] :]
     rows, numbers = [row for _line, row in body], [line for line, _row in body]
@@ -174,6 +176,11 @@ def read_strictly(path: Path, columns: dict[str, tuple[str, ...]]) -> Sheet:
             raise SetupError(f"{path}: the column {cell!r} is a second {column} column.")
         header.append(column)
     return Sheet(path, header, sheet.rows, sheet.lines, sheet.separator)
+
+
+def version_code(fingerprints: Iterable[str]) -> str:
+    """For a `version` column. It starts with a letter, so that no spreadsheet takes it for a number."""
+    return f"v{digest(repr(sorted(fingerprints)).encode())[:5]}"
 
 
 def beside_the_results(out: Path, name: str) -> list[Path]:
