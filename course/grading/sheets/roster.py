@@ -59,7 +59,7 @@ def _people(sheet: Sheet, is_canvas: bool) -> Iterator[Person]:
         if last and (first or not set(words(last)) < set(words(name))):
             first = first or name
             name = (f"{last}, {first}" if is_canvas else f"{first} {last}").strip(", ")
-        if number if is_canvas else name or number or logins:
+        if number if is_canvas else words(name) or number or logins:
             yield Person(name or number or logins[0], number, logins, sheet.cell(row, *GROUP), row)
 
 
