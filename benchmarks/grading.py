@@ -89,7 +89,7 @@ def compare(lesson: str, folder: Path) -> None:
     ]
     assert passed == their_points, (passed, their_points)
     name = f"{lesson}: {ours:.3f} s against {theirs:.2f} s"
-    report(name, theirs / ours, "times", at_least=20 if lesson == HEADLINE else 10)
+    report(name, theirs / ours, "times", at_least=30 if lesson == HEADLINE else 10)
 
 
 def overhead(folder: Path) -> None:

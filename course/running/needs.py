@@ -3,7 +3,7 @@
 import ast
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.util import find_spec
@@ -37,6 +37,16 @@ class Ran:
     def names(self) -> Names:
         return words_in(self.source) if "get_ipython()" in self.source else names_in(self.source)
 
+    @cached_property
+    def binds(self) -> Iterable[str]:
+        """Most statements say so plainly, which spares working out what they use."""
+        match self.node:
+            case ast.Import(names=[alias]) | ast.ImportFrom(names=[alias]):
+                return [alias.asname or alias.name.partition(".")[0]]
+            case ast.FunctionDef(name=name, decorator_list=[] | [ast.Name()]):
+                return [name]
+        return self.names.binds
+
     @property
     def lacked_something(self) -> bool:
         return isinstance(self.error, LACKS) or type(self.error).__module__.startswith(CLIENTS)
@@ -45,7 +55,7 @@ class Ran:
 def _needed_by(name: str, statements: list[Ran]) -> Iterator[Ran]:
     binders: dict[str, list[Ran]] = {}
     for statement in statements:
-        for bound in statement.names.binds:
+        for bound in statement.binds:
             binders.setdefault(bound, []).append(statement)
     waiting = [name]
     while waiting:
