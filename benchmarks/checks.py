@@ -8,22 +8,22 @@ from statistics import median
 from benchmarks.measure import finish, report, seconds
 from course import ipynb
 from course.authoring.starters import BEGIN
-from course.lessons import SOLUTIONS, solved_lessons
+from course.lessons import SOLUTIONS
 from course.running.cells import cells_to_run
 from course.running.shell import new_shell
+from shared.catalogue import COURSE
 from shared.checking import run_exercise
-from shared.exercises import exercises_of
 
 if __name__ == "__main__":
     times = {}
     with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(None):
         shell = new_shell(folder)
-        for lesson in solved_lessons():
+        for lesson in COURSE.lessons:
             cells = ipynb.code_of(ipynb.read(SOLUTIONS / f"{lesson}.ipynb"))
             for index in cells_to_run(cells, {cell.strip() for cell in cells if BEGIN not in cell}):
                 for statement in shell.statements(cells[index]):
                     asyncio.run(shell.run(statement))
-            for exercise in exercises_of(lesson):
+            for exercise in COURSE.exercises(lesson):
                 assert run_exercise(exercise, shell.user_ns).status == "passed", exercise.name
                 times[exercise.name] = median(
                     seconds(run_exercise, exercise, shell.user_ns) for _run in range(3)

@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 from statistics import median
 
-from benchmarks.measure import COURSE, finish, report, run, seconds
+from benchmarks.measure import COMMAND, finish, report, run, seconds
 from course import ipynb
 from course.files import write_whole
 from course.lessons import SOLUTIONS, published
@@ -31,14 +31,14 @@ def imports() -> None:
 
 def commands(folder: Path) -> None:
     work = folder / "work"
-    report("course --help", typical([*COURSE, "--help"]), "s", at_most=0.2)
-    report("course start --copy-only", typical([*COURSE, "start", work, "--copy-only"]), "s")
-    report("course progress, nothing begun", typical([*COURSE, "progress", work]), "s")
-    report("course reset", typical([*COURSE, "reset", "01", "--dir", work]), "s")
+    report("course --help", typical([*COMMAND, "--help"]), "s", at_most=0.2)
+    report("course start --copy-only", typical([*COMMAND, "start", work, "--copy-only"]), "s")
+    report("course progress, nothing begun", typical([*COMMAND, "progress", work]), "s")
+    report("course reset", typical([*COMMAND, "reset", "01", "--dir", work]), "s")
     for path in SOLUTIONS.glob("*.ipynb"):
         write_whole(work / path.name, path.read_bytes())
-    report("course progress, the finished course", typical([*COURSE, "progress", work], 3), "s", at_most=10)
-    report("course submit, the finished course", typical([*COURSE, "submit", work], 1), "s")
+    report("course progress, the finished course", typical([*COMMAND, "progress", work], 3), "s", at_most=10)
+    report("course submit, the finished course", typical([*COMMAND, "submit", work], 1), "s")
     for megabytes in (0, 20):
         notebook = ipynb.read(SOLUTIONS / "01_bind_tools_loop.ipynb")
         notebook["cells"][1]["outputs"] = [
@@ -46,12 +46,12 @@ def commands(folder: Path) -> None:
         ]
         write_whole(path := folder / str(megabytes) / "ana.ipynb", ipynb.dumps(notebook))
         size = f"one notebook with {megabytes} MB of output"
-        report(f"course progress, {size}", typical([*COURSE, "progress", path.parent], 3), "s")
-        report(f"course grade, {size}", typical([*COURSE, "grade", path, "--out", folder / "out"], 3), "s")
-    report("course release", typical([*COURSE, "release", folder / "edition"], 3), "s")
-    report("course gradescope", typical([*COURSE, "gradescope", "01", "--out", folder / "a.zip"], 3), "s")
-    report("course doctor", typical([*COURSE, "doctor"], 3), "s")
-    report("course build --check", typical([*COURSE, "build", "--check"], 1), "s")
+        report(f"course progress, {size}", typical([*COMMAND, "progress", path.parent], 3), "s")
+        report(f"course grade, {size}", typical([*COMMAND, "grade", path, "--out", folder / "out"], 3), "s")
+    report("course release", typical([*COMMAND, "release", folder / "edition"], 3), "s")
+    report("course gradescope", typical([*COMMAND, "gradescope", "01", "--out", folder / "a.zip"], 3), "s")
+    report("course doctor", typical([*COMMAND, "doctor"], 3), "s")
+    report("course build --check", typical([*COMMAND, "build", "--check"], 1), "s")
 
 
 if __name__ == "__main__":

@@ -13,12 +13,13 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from benchmarks.measure import COURSE, finish, report, run, seconds
+from benchmarks.measure import COMMAND, finish, report, run, seconds
 from course import ipynb
 from course.authoring.starters import BEGIN
 from course.files import write_whole
-from course.lessons import SOLUTIONS, resolve, solved_lessons
+from course.lessons import SOLUTIONS, resolve
 from course.teaching.sample import made_up_notebook
+from shared.catalogue import COURSE
 from shared.exercises import find
 
 STUDENTS = 100
@@ -78,7 +79,8 @@ def compare(lesson: str, folder: Path) -> None:
     for number, notebook in enumerate(notebooks):
         write_whole(folder / "class" / f"s{number:03}.ipynb", ipynb.dumps(notebook))
     ours = (
-        seconds(run, [*COURSE, "grade", folder / "class", "--out", folder / "out", "--workers", 1]) / STUDENTS
+        seconds(run, [*COMMAND, "grade", folder / "class", "--out", folder / "out", "--workers", 1])
+        / STUDENTS
     )
     theirs, their_points = nbgrader_seconds(lesson, notebooks[:10], folder / "nbgrader")
 
@@ -97,7 +99,7 @@ def overhead(folder: Path) -> None:
     for number in range(STUDENTS):
         cell = {"cell_type": "code", "source": f"run_tool_loop = ...  # {number}"}
         write_whole(folder / "class" / f"s{number}.ipynb", json.dumps({"cells": [cell]}))
-    taken = seconds(run, [*COURSE, "grade", folder / "class", "--out", folder / "out", "--workers", 1])
+    taken = seconds(run, [*COMMAND, "grade", folder / "class", "--out", folder / "out", "--workers", 1])
     report("The grader's own overhead, a submission", taken / STUDENTS, "s", at_most=0.1)
 
 
@@ -107,6 +109,6 @@ if __name__ == "__main__":
     )
     with tempfile.TemporaryDirectory() as scratch:
         overhead(Path(scratch))
-        for one in [resolve(name, solved_lessons()) for name in sys.argv[1:]] or solved_lessons():
+        for one in [resolve(name, COURSE.lessons) for name in sys.argv[1:]] or COURSE.lessons:
             compare(one, Path(scratch, one))
     finish()

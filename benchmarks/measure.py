@@ -9,7 +9,7 @@ from typing import Any
 
 import psutil
 
-COURSE = [sys.executable, "-P", "-m", "course"]
+COMMAND = [sys.executable, "-P", "-m", "course"]
 missed: list[str] = []
 
 

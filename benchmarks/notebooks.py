@@ -13,8 +13,9 @@ import nbformat
 from nbclient import NotebookClient
 
 from benchmarks.measure import finish, missed, report
-from course.lessons import SOLUTIONS, resolve, solved_lessons
-from shared.settings import MODE
+from course.lessons import SOLUTIONS, resolve
+from shared.catalogue import COURSE
+from shared.delivery import environment_for
 
 USAGE = """import psutil
 from shared.models.meter import Meter
@@ -36,7 +37,9 @@ def run_lesson(lesson: str, environment: dict[str, str]) -> Run:
     client = NotebookClient(notebook, timeout=1200, allow_errors=True, extra_arguments=["--log-level=ERROR"])
     started = time.perf_counter()
     with tempfile.TemporaryDirectory() as folder:
-        client.execute(cwd=folder, env={"COURSE_MODEL": "practice", **environment, MODE: ""})
+        client.execute(
+            cwd=folder, env={"COURSE_MODEL": "practice", **environment, **environment_for("test a model")}
+        )
     errors = [
         f"{cell.source[:120]!r}: {output.ename}: {output.evalue[:300]}"
         for cell in notebook.cells
@@ -47,9 +50,11 @@ def run_lesson(lesson: str, environment: dict[str, str]) -> Run:
 
 
 if __name__ == "__main__":
-    for one in [resolve(name, solved_lessons()) for name in sys.argv[1:]] or solved_lessons():
+    for one in [resolve(name, COURSE.lessons) for name in sys.argv[1:]] or COURSE.lessons:
         ran = run_lesson(one, dict(os.environ))
-        name = f"{one}: {ran.megabytes} MB" + f", {ran.calls} calls, {ran.tokens} tokens" * bool(ran.calls)
+        name = f"{one}: {ran.megabytes} MB"
+        if ran.calls:
+            name += f", {ran.calls} calls, {ran.tokens} tokens"
         report(name, ran.seconds, "s", at_most=None if ran.calls else 15)
         for error in ran.errors:
             print("   ", error)

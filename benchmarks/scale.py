@@ -3,14 +3,14 @@
 import tempfile
 from pathlib import Path
 
-from benchmarks.measure import COURSE, finish, report, run, seconds_and_megabytes
+from benchmarks.measure import COMMAND, finish, report, run, seconds_and_megabytes
 
 
 def grade(students: int) -> tuple[float, float]:
     with tempfile.TemporaryDirectory() as scratch:
-        run([*COURSE, "sample", Path(scratch, "class"), "--students", students])
+        run([*COMMAND, "sample", Path(scratch, "class"), "--students", students])
         files = [Path(scratch, "class/submissions.zip"), "--gradebook", Path(scratch, "class/gradebook.csv")]
-        return seconds_and_megabytes([*COURSE, "grade", *files, "--out", Path(scratch, "out")])
+        return seconds_and_megabytes([*COMMAND, "grade", *files, "--out", Path(scratch, "out")])
 
 
 if __name__ == "__main__":

@@ -1,15 +1,15 @@
-"""The command line. Each command's module loads only when it is run."""
+"""The command line."""
 
 import argparse
 import io
 import sys
 from collections.abc import Callable
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from shared.settings import SetupError, edition
-from shared.translation import ENGLISH, languages, set_language
+from course.dispatch import run
+from shared.settings import SetupError
+from shared.translation import languages
 
 
 def _at_least(least: int) -> Callable[[str], int]:
@@ -23,17 +23,13 @@ def _at_least(least: int) -> Callable[[str], int]:
 
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="course", description="A course on tool-calling agents.")
-    commands = parser.add_subparsers(metavar="COMMAND")
+    commands = parser.add_subparsers(metavar="COMMAND", dest="command")
 
-    def command(name: str, handler: str, about: str) -> argparse.ArgumentParser:
-        one = commands.add_parser(name, help=about, description=about)
-        one.set_defaults(handler=handler)
-        return one
+    def command(name: str, about: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=about, description=about)
 
-    def learner_command(
-        name: str, handler: str, about: str, folder: str = "folder"
-    ) -> argparse.ArgumentParser:
-        one = command(name, handler, about)
+    def learner_command(name: str, about: str, folder: str = "folder") -> argparse.ArgumentParser:
+        one = command(name, about)
         place: dict[str, Any] = {"nargs": "?"} if folder == "folder" else {"dest": "folder"}
         one.add_argument(folder, type=Path, metavar="DIR", help="your notebooks (default: my-work)", **place)
         one.add_argument("--lang", choices=languages(), help="the language (default: the one you last used)")
@@ -42,32 +38,26 @@ def build_parser() -> argparse.ArgumentParser:
     def with_own_cases(one: argparse.ArgumentParser) -> None:
         one.add_argument("--exercises", type=Path, metavar="DIR", help="your own exercises and private cases")
 
-    start = learner_command(
-        "start", "learner.start:start", "copy the lessons and open JupyterLab (the default)"
-    )
+    start = learner_command("start", "copy the lessons and open JupyterLab (the default)")
     start.add_argument("--no-browser", action="store_true", help="print the address, and open nothing")
     start.add_argument("--port", type=_at_least(0), default=8888, help="the first port to try")
     start.add_argument("--copy-only", action="store_true", help="copy the lessons, for VS Code or JupyterHub")
 
-    learner_command(
-        "progress", "learner.progress:progress", "check your saved notebooks, and say what is next"
-    )
+    learner_command("progress", "check your saved notebooks, and say what is next")
 
-    reset = learner_command(
-        "reset", "learner.workspace:reset", "start a lesson afresh, keeping the old copy", "--dir"
-    )
+    reset = learner_command("reset", "start a lesson afresh, keeping the old copy", "--dir")
     reset.add_argument("lesson", metavar="LESSON", help="such as 01")
 
-    submit = learner_command("submit", "learner.submit:submit", "bundle your saved notebooks to hand in")
+    submit = learner_command("submit", "bundle your saved notebooks to hand in")
     submit.add_argument("--name", help="your name, which names the file (default: your login)")
     submit.add_argument(
         "--lessons", nargs="+", default=[], metavar="LESSON", help="default: all you have begun"
     )
 
-    doctor = command("doctor", "learner.doctor:doctor", "check the set-up, and try your model")
+    doctor = command("doctor", "check the set-up, and try your model")
     doctor.add_argument("--lang", choices=languages(), help="the language")
 
-    grade = command("grade", "grading.command:grade", "grade a class")
+    grade = command("grade", "grade a class")
     grade.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="notebooks, folders or zips")
     grade.add_argument("--out", type=Path, required=True, metavar="DIR", help="where the results go")
     grade.add_argument("--roster", type=Path, metavar="SHEET", help="who should have handed in")
@@ -88,13 +78,13 @@ def build_parser() -> argparse.ArgumentParser:
     grade.add_argument("--workers", type=_at_least(1), help="default: one for each core")
     grade.add_argument("--no-isolation", action="store_true", help="run student code with all of your rights")
 
-    gradescope = command("gradescope", "teaching.gradescope:build_autograder", "build an autograder zip")
+    gradescope = command("gradescope", "build an autograder zip")
     gradescope.add_argument("lesson", metavar="LESSON")
     gradescope.add_argument("--out", type=Path, metavar="ZIP", help="default: autograder-LESSON.zip")
     with_own_cases(gradescope)
     gradescope.add_argument("--seed", default="0", help="as for grade")
 
-    release = command("release", "teaching.release:release", "write a class edition, with no solutions")
+    release = command("release", "write a class edition, with no solutions")
     release.add_argument("folder", type=Path, metavar="DIR")
     release.add_argument("--lessons", nargs="+", default=[], metavar="LESSON", help="default: all")
     release.add_argument("--lang", choices=languages(), help="the language that it starts in")
@@ -104,25 +94,26 @@ def build_parser() -> argparse.ArgumentParser:
     with_own_cases(release)
     release.add_argument("--zip", action="store_true", dest="as_zip", help="also write DIR.zip")
 
-    sample = command("sample", "teaching.sample:sample", "make up a class to try grading on")
+    sample = command("sample", "make up a class to try grading on")
     sample.add_argument("folder", type=Path, metavar="DIR")
     sample.add_argument("--students", type=_at_least(1), default=24)
     sample.add_argument("--lesson", default="01")
 
-    build = command("build", "authoring.build:build", "make notebooks/ and the translations from solutions/")
+    build = command("build", "make the notebooks and the docs' tables from lessons/")
     build.add_argument("wanted", nargs="*", metavar="LESSON", help="default: all")
-    build.add_argument("--run", action="store_true", help="run the solutions to refresh their saved output")
-    build.add_argument("--check", action="store_true", help="write nothing, and fail if anything is stale")
-
-    translate = command(
-        "translate", "authoring.catalogues:update", "list new text in a language's catalogues"
+    build.add_argument(
+        "--run", action="store_true", help="run the solutions even if their code has not changed"
     )
+    build.add_argument("--check", action="store_true", help="write nothing, and fail if anything is stale")
+    build.add_argument(
+        "--release", action="store_true", help="as --check, and fail if anything is untranslated"
+    )
+
+    translate = command("translate", "list new text in a language's catalogues")
     translate.add_argument("code", metavar="LANG")
     translate.add_argument("wanted", nargs="*", metavar="LESSON", help="default: everything")
 
-    command(
-        "test", "authoring.testing:test", "run the tests and every notebook; other arguments go to pytest"
-    )
+    command("test", "run the tests and every notebook; other arguments go to pytest")
     return parser
 
 
@@ -133,14 +124,9 @@ def main() -> None:
     if not arguments or (arguments[0].startswith("-") and arguments[0] not in ("-h", "--help")):
         arguments.insert(0, "start")
     is_test = arguments[0] == "test"
-    options = vars(build_parser().parse_args(arguments[:1] if is_test else arguments))
-    if is_test:
-        options["arguments"] = arguments[1:]
-    module, function = options.pop("handler").split(":")
+    options = build_parser().parse_args(arguments[:1] if is_test else arguments)
     try:
-        if module.startswith("learner."):
-            set_language(options["lang"] or edition().get("language", ENGLISH))
-        getattr(import_module(f"course.{module}"), function)(**options)
+        run(options, arguments[1:])
     except SetupError as error:
         sys.exit(str(error))
     except OSError as error:

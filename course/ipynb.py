@@ -10,6 +10,11 @@ from shared.translation import ENGLISH, _, languages
 
 Notebook = dict[str, Any]
 Cell = dict[str, Any]
+NOT_RUN: Cell = {"outputs": [], "execution_count": None}
+METADATA = {
+    "kernelspec": {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"},
+    "language_info": {"name": "python"},
+}
 
 
 class NotANotebook(ValueError):
@@ -58,11 +63,9 @@ def fingerprint(notebook: Notebook) -> str:
     return hashlib.sha256(json.dumps(sources).encode()).hexdigest()[:12]
 
 
-def stamped_version(notebook: Notebook) -> str | None:
-    """The fingerprint that the notebook had when it was published."""
-    metadata = notebook.get("metadata")
-    version = metadata.get("course_version") if isinstance(metadata, dict) else None
-    return version if isinstance(version, str) else None
+def without_comments(source: str) -> str:
+    """Going by the text, which unlike a syntax tree is the same on every version of Python."""
+    return re.sub(r"(?m)^ *# .*\n?|  # .*$", "", source)
 
 
 def language_of(notebook: Notebook) -> str:
@@ -70,7 +73,3 @@ def language_of(notebook: Notebook) -> str:
         r"""^[\w.]*set_language\(\s*["'](\w+)["']""", "\n".join(code_of(notebook)), re.MULTILINE
     )
     return chosen[-1] if chosen and chosen[-1] in languages() else ENGLISH
-
-
-def is_edited(notebook: Notebook) -> bool:
-    return fingerprint(notebook) != stamped_version(notebook)

@@ -58,7 +58,3 @@ def summary(notebook: ipynb.Notebook) -> Summary:
     title = opening.splitlines()[0].lstrip("# ").split(" · ", 1)[-1]
     minutes = int(re.findall(r"\*\*\D*(\d+) min", opening)[0])
     return Summary(title, minutes, re.findall(r"^- (.+)$", opening, re.MULTILINE))
-
-
-def solved_lessons() -> list[str]:
-    return sorted(path.stem for path in SOLUTIONS.glob("*.ipynb"))

@@ -1,11 +1,12 @@
 """What a learner calls: `check`, `hint`, `progress` and `which_model`."""
 
-import sys
-from pathlib import Path
+import inspect
+from traceback import walk_stack
+from typing import Any
 
-from shared import settings
-from shared.checking import Exercise, Result, run_exercise
-from shared.exercises import exercises_of, find, lesson_index
+from shared.catalogue import COURSE
+from shared.checking import Exercise, run_exercise
+from shared.delivery import delivery, view
 from shared.models.choose import chosen_model
 from shared.models.meter import Meter, call_budget
 from shared.translation import _
@@ -13,35 +14,32 @@ from shared.views.blocks import card, paragraph, prose, put
 from shared.views.results import board, hints_card, result_card
 
 
+@view
 def check(name: str) -> None:
     """Try your answer to an exercise, such as `check("run_tool_loop")`."""
-    if settings.grading():
-        return
     exercise = _exercise(name)
-    result = run_exercise(exercise, sys._getframe(1).f_globals)
+    result = run_exercise(exercise, _notebook())
     put(result_card(result, has_hints=bool(exercise.hints)))
-    if settings.testing():
-        _insist_on_expected(result)
+    delivery().result(result.name, result.status, result.message)
 
 
+@view
 def hint(name: str) -> None:
     """Show an exercise's hints, one at a time."""
-    if not settings.grading():
-        exercise = _exercise(name)
-        put(hints_card(exercise.name, exercise.hints))
+    exercise = _exercise(name)
+    put(hints_card(exercise.name, exercise.hints))
 
 
+@view
 def progress() -> None:
     """Check every exercise of this lesson, and show where you stand."""
-    if settings.grading():
-        return
-    namespace = sys._getframe(1).f_globals
-    defined = {lesson: sum(name in namespace for name in names) for lesson, names in lesson_index().items()}
+    namespace = _notebook()
+    defined = {lesson: sum(name in namespace for name in names) for lesson, names in COURSE.names.items()}
     lesson = max(defined, key=defined.__getitem__)
     if not defined[lesson]:
         put(card(_("No exercise is defined yet. Run the cells above first.")))
         return
-    put(board(lesson, [run_exercise(exercise, namespace) for exercise in exercises_of(lesson)]))
+    put(board(lesson, [run_exercise(exercise, namespace) for exercise in COURSE.exercises(lesson)]))
 
 
 def which_model() -> None:
@@ -62,12 +60,10 @@ def which_model() -> None:
 
 def _exercise(name: object) -> Exercise:
     # Forgetting the quotes passes the answer itself, which knows its name.
-    return find(str(getattr(name, "name", None) or getattr(name, "__name__", name)))
+    return COURSE.find(str(getattr(name, "name", None) or getattr(name, "__name__", name)))
 
 
-def _insist_on_expected(result: Result) -> None:
-    """nbval passes any cell that does not raise, so under test a wrong status has to."""
-    here = Path.cwd()
-    expected = "passed" if "solutions" in (here.name, here.parent.name) else "not_started"
-    if result.status != expected:
-        raise AssertionError(f"{result.name} should be {expected} but is {result.status}: {result.message}")
+def _notebook() -> dict[str, Any]:
+    """The names of whoever called into this package."""
+    callers = (frame.f_globals for frame, _line in walk_stack(inspect.currentframe()))
+    return next(names for names in callers if names.get("__package__") != __package__)

@@ -3,13 +3,14 @@
 import json
 import os
 import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 PACKAGE = Path(__file__).parent
 ROOT = PACKAGE.parent
 EDITION_FILE = PACKAGE / "edition.json"
-MODE = "COURSE_MODE"
 during_check = threading.Event()
 
 
@@ -21,17 +22,21 @@ class SetupError(RuntimeError):
         return [str(self)]
 
 
-def environment_for(mode: str) -> dict[str, str]:
-    """The variables for a "test" or "grade" process. Of LangSmith's switches, this one overrides the rest."""
-    return {MODE: mode, "LANGSMITH_TRACING_V2": "false"}
+@contextmanager
+def environment_of(variables: Mapping[str, str]) -> Iterator[None]:
+    """For code that can be given a setting in no other way. The block sees only these variables."""
 
+    def switch(wanted: Mapping[str, str]) -> None:
+        for name in os.environ.keys() - wanted.keys():
+            del os.environ[name]
+        os.environ.update(wanted)
 
-def testing() -> bool:
-    return os.environ.get(MODE) == "test"
-
-
-def grading() -> bool:
-    return os.environ.get(MODE) == "grade"
+    before = dict(os.environ)
+    switch(variables)
+    try:
+        yield
+    finally:
+        switch(before)
 
 
 def edition() -> dict[str, Any]:

@@ -13,7 +13,7 @@ from course.lessons import SOLUTIONS, in_language, published
 from course.running.cells import names_in
 
 LOOP = "01_bind_tools_loop"
-COURSE = [sys.executable, "-P", "-m", "course"]
+COMMAND = [sys.executable, "-P", "-m", "course"]
 
 
 def can_isolate():
@@ -39,7 +39,7 @@ ISOLATION = [] if can_isolate() else ["--no-isolation"]
 
 def course(*arguments, ok=True, from_here=False, **options):
     """`from_here` runs the copy of the course that is in the working folder."""
-    command = [*([sys.executable, "-m", "course"] if from_here else COURSE), *map(str, arguments)]
+    command = [*([sys.executable, "-m", "course"] if from_here else COMMAND), *map(str, arguments)]
     done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=900, **options)
     assert (done.returncode == 0) == ok, done.stdout + done.stderr
     assert "Traceback" not in done.stderr, done.stderr

@@ -1,12 +1,6 @@
-import os
-
 import pytest
 
-from shared import settings, translation
-
-os.environ.update(settings.environment_for("test"))
-os.environ["PYTHONUTF8"] = "1"
-pytest.register_assert_rewrite("tests.commands")
+from shared import translation
 
 
 @pytest.fixture(autouse=True)

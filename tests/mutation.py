@@ -13,7 +13,7 @@ from collections import Counter
 
 from course.authoring.starters import SOLUTION
 from course.lessons import resolve
-from shared.exercises import exercises_of, lesson_index
+from shared.catalogue import COURSE
 from tests.answers import Equivalent, answers_of, result_of, solution_cell, solved_namespace
 
 TARGET = 0.95
@@ -95,10 +95,10 @@ def survives(name, source):
 
 def main(wanted):
     counts = Counter()
-    for lesson in [resolve(one, list(lesson_index())) for one in wanted] or lesson_index():
+    for lesson in [resolve(one, COURSE.lessons) for one in wanted] or COURSE.names:
         solved_namespace(lesson)
         excused = {(one.name, one.mutant) for one in answers_of(lesson, Equivalent)}
-        for exercise in exercises_of(lesson):
+        for exercise in COURSE.exercises(lesson):
             cell = solution_cell(exercise.name)
             assert survives(exercise.name, cell), f"The solution of {exercise.name} must pass."
             for label, source in mutants(cell):

@@ -11,13 +11,13 @@ from course import ipynb
 from course.authoring.starters import BEGIN, starter_source
 from course.lessons import SOLUTIONS
 from course.running.cells import cells_to_run
+from shared.catalogue import COURSE
 from shared.checking import run_exercise
-from shared.exercises import exercises_of
 from shared.models import call, scripted_model
+from shared.pauses import approvals_for
 from shared.servers.mcp_courier import Courier
 from shared.settings import ROOT
 from shared.shop import Shop
-from shared.tools.pauses import all_waiting_calls
 from tests.answers import run_cell, solved_cells
 
 LESSON, AGENT = "12_capstone", "build_production_agent"
@@ -56,7 +56,7 @@ def namespace_of(edit=lambda cell: cell):
 
 
 def results_of(namespace):
-    return [run_exercise(exercise, namespace) for exercise in exercises_of(LESSON)]
+    return [run_exercise(exercise, namespace) for exercise in COURSE.exercises(LESSON)]
 
 
 def test_the_starter_scores_nothing():
@@ -67,11 +67,11 @@ def test_the_starter_scores_nothing():
 def test_the_solution_scores_every_point():
     results = results_of(namespace_of())
     assert [result.message for result in results if result.status != "passed"] == []
-    assert sum(result.score for result in results) == sum(e.points for e in exercises_of(LESSON))
+    assert sum(result.score for result in results) == sum(e.points for e in COURSE.exercises(LESSON))
 
 
 def test_a_check_judges_no_run_left_by_the_check_before():
-    [exercise] = [one for one in exercises_of(LESSON) if one.name == AGENT]
+    [exercise] = [one for one in COURSE.exercises(LESSON) if one.name == AGENT]
     namespace = namespace_of()
     assert run_exercise(exercise, namespace).status == "passed"
     namespace["ComplexityRouter"].choose = lambda self, messages: self.fast
@@ -82,7 +82,7 @@ def test_a_check_judges_no_run_left_by_the_check_before():
 def test_taking_a_defence_out_loses_points_and_names_it(defence):
     old, new, name, says = DEFENCES[defence]
     assert sum(cell.count(old) for cell in needed(solved_cells(LESSON))) == 1
-    [exercise] = [one for one in exercises_of(LESSON) if one.name == name]
+    [exercise] = [one for one in COURSE.exercises(LESSON) if one.name == name]
     result = run_exercise(exercise, namespace_of(lambda cell: cell.replace(old, new)))
     assert result.score < result.max_score
     assert says in result.message
@@ -91,10 +91,10 @@ def test_taking_a_defence_out_loses_points_and_names_it(defence):
 def test_the_rubric_and_the_tasks_give_the_exercises_points():
     cells = ipynb.read(SOLUTIONS / f"{LESSON}.ipynb")["cells"]
     prose = "\n".join(cell["source"] for cell in cells if cell["cell_type"] == "markdown")
-    points = [(exercise.name, f"{exercise.points:g}") for exercise in exercises_of(LESSON)]
+    points = [(exercise.name, f"{exercise.points:g}") for exercise in COURSE.exercises(LESSON)]
     assert re.findall(r"^\| `(\w+)` \|.*\| (\d+) \|$", prose, re.MULTILINE) == points
     assert re.findall(r"^### Exercise: `(\w+)`\s+\*.*?(\d+) points\.\*", prose, re.MULTILINE) == points
-    assert f"| **{sum(exercise.points for exercise in exercises_of(LESSON)):g}** |" in prose
+    assert f"| **{sum(exercise.points for exercise in COURSE.exercises(LESSON)):g}** |" in prose
 
 
 async def one_day(shop, given, turn):
@@ -130,7 +130,7 @@ asyncio.run(one_day(shop, Command(resume={sys.argv[2]: {"type": "approve"}}), "D
 def test_another_process_can_approve_a_pending_refund():
     shop = Shop()
     paused = asyncio.run(one_day(shop, {"messages": "Refund it."}, call("refund_order", order_id="A101")))
-    assert [one.name for one in all_waiting_calls(paused)] == ["refund_order"]
+    assert [one.name for one in approvals_for(paused).calls] == ["refund_order"]
     assert shop.rows("refunds") == []
     arguments = [str(shop.path), paused["__interrupt__"][0].id]
     subprocess.run(

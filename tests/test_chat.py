@@ -9,10 +9,10 @@ from langchain.agents.middleware import HumanInTheLoopMiddleware, wrap_model_cal
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import interrupt
 
-from shared import settings
+from shared import delivery
 from shared.checking import todo
-from shared.exercises.spies import Spy
 from shared.models import call, http_error, scripted_model, sent
+from shared.rigs.spies import Spy
 from shared.views import chat as chat_module
 from shared.views import panel
 from shared.views.chat import chat, open_chat
@@ -173,7 +173,7 @@ async def test_an_unfinished_or_broken_agent_gets_a_card(shown):
 
 @in_a_loop
 async def test_grading_builds_nothing(shown, monkeypatch):
-    monkeypatch.setenv(settings.MODE, "grade")
+    monkeypatch.setenv(delivery.VARIABLE, "grade")
     built = []
     await chat(lambda: built.append(1))
     assert (built, shown) == ([], [])

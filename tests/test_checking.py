@@ -1,13 +1,15 @@
 """What `check` says about bad answers, and how it scores."""
 
+import socketserver
 import threading
 import time
+from itertools import count
 
 import pytest
 
-from shared import notebook, settings
+from shared import delivery, notebook, settings
+from shared.catalogue import find
 from shared.checking import Exercise, run_exercise, runner
-from shared.exercises import exercises_of, find, lesson_index
 from tests.answers import result_of
 
 
@@ -78,14 +80,49 @@ def test_a_misspelt_exercise_gets_a_suggestion():
 
 
 @pytest.mark.parametrize(
-    ("folder", "answer"), [("solutions", "lambda r: ''"), ("notebooks", "lambda r: r['messages'][-1].text")]
+    ("mode", "answer"),
+    [
+        ("test solved", "lambda r: ''"),
+        ("test a model", "lambda r: ''"),
+        ("test unsolved", "lambda r: r['messages'][-1].text"),
+    ],
 )
-def test_under_test_a_broken_solution_or_a_solved_starter_raises(tmp_path, monkeypatch, folder, answer):
-    (tmp_path / folder).mkdir()
-    monkeypatch.chdir(tmp_path / folder)
+def test_under_test_a_broken_solution_or_a_solved_starter_raises(monkeypatch, mode, answer):
+    monkeypatch.setenv(delivery.VARIABLE, mode)
     with pytest.raises(AssertionError, match="final_answer should be"):
         exec(f"final_answer = {answer}\ncheck('final_answer')", {"check": notebook.check})
 
 
-def test_the_index_lists_exactly_the_exercises_of_each_module():
-    assert lesson_index() == {lesson: [e.name for e in exercises_of(lesson)] for lesson in lesson_index()}
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnhandledThreadExceptionWarning")
+def test_a_deadline_leaves_a_library_s_thread_running(monkeypatch):
+    monkeypatch.setattr(runner, "CASE_SECONDS", 0.2)
+    server = socketserver.TCPServer(("127.0.0.1", 0), socketserver.BaseRequestHandler)
+    serving = threading.Thread(target=server.serve_forever, args=[0.01], daemon=True)
+
+    def answer(_result):
+        serving.start()
+        while True:
+            time.sleep(0.001)
+
+    assert "still running" in run_exercise(find("final_answer"), {"final_answer": answer}).message
+    assert serving.is_alive()
+    server.shutdown()
+    server.server_close()
+
+
+def test_cases_that_share_a_scene_get_the_same_one_in_any_order_and_no_later_check_does():
+    async def play(answer, t):
+        return answer(), t.rng.random()
+
+    async def case(answer, t):
+        t.fail(str(await t.scene(play, answer)))
+
+    def messages(titles, answer):
+        exercise = Exercise("x", points=1)
+        for title in titles:
+            exercise.normal(title)(case)
+        return {outcome.message for outcome in run_exercise(exercise, {"x": answer}).outcomes}
+
+    counter = count().__next__
+    [first], [second] = messages("ab", counter), messages("ab", counter)
+    assert first != second and messages("ba", count().__next__) == messages("b", count().__next__) == {first}

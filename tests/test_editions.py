@@ -1,11 +1,8 @@
-"""What is generated from `solutions/` is current, clean, and the same code in every language."""
+"""What is generated from `lessons/` is current, clean, and the same code in every language."""
 
 import ast
 import json
 import re
-import shutil
-import subprocess
-import sys
 
 import pytest
 
@@ -13,35 +10,18 @@ from course import ipynb
 from course.authoring.catalogues import listings
 from course.authoring.prose import language_lines
 from course.authoring.starters import starter_source
-from course.lessons import SOLUTIONS, in_language, notebooks_folder, solved_lessons
-from shared.exercises import lesson_index
-from shared.settings import ROOT, SetupError
+from course.lessons import SOLUTIONS, in_language, notebooks_folder
+from shared.catalogue import COURSE
+from shared.settings import SetupError
 from shared.translation import LOCALE, languages
-from tests.commands import LOOP, course
+from tests.commands import course
 
 OTHER_LANGUAGES = languages()[1:]
-each_lesson = pytest.mark.parametrize("lesson", solved_lessons())
+each_lesson = pytest.mark.parametrize("lesson", COURSE.lessons)
 
 
 def test_nothing_is_stale():
     course("build", "--check")
-    assert solved_lessons() == list(lesson_index())
-
-
-@pytest.mark.parametrize(
-    ("file", "says"),
-    [(f"notebooks/{LOOP}.ipynb", "Stale: notebooks"), (f"solutions/{LOOP}.ipynb", "its English has changed")],
-)
-def test_a_stale_edition_is_caught_and_an_edit_is_not_overwritten(tmp_path, file, says):
-    for name in ("shared", "course", "notebooks", "solutions", "translations"):
-        shutil.copytree(ROOT / name, tmp_path / name)
-    edited = (tmp_path / file).read_bytes().replace(b"A wholesale customer", b"A customer")
-    (tmp_path / file).write_bytes(edited)
-    build = [sys.executable, "-m", "course", "build", "01"]
-    done = subprocess.run([*build, "--check"], cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode and says in done.stderr
-    assert subprocess.run(build, cwd=tmp_path, capture_output=True).returncode
-    assert (tmp_path / file).read_bytes() == edited
 
 
 def test_markers_that_do_not_pair_up_are_refused():
@@ -57,6 +37,7 @@ def test_saved_output_is_from_one_clean_run(lesson, language):
     assert [cell["execution_count"] for cell in cells] == list(range(1, len(cells) + 1))
     outputs = [output for cell in cells for output in cell["outputs"]]
     assert [o for o in outputs if o["output_type"] == "error" or o.get("name") == "stderr"] == []
+    assert json.dumps(outputs).count("<style>") == 1
     assert not re.findall(
         r"Warning:|site-packages|/tmp/|/home/|/root/|/Users/|127\.0\.0\.1:\d", json.dumps(outputs)
     )
@@ -65,8 +46,8 @@ def test_saved_output_is_from_one_clean_run(lesson, language):
 @each_lesson
 def test_each_exercise_has_a_task_and_a_check(lesson):
     text = "\n".join(cell["source"] for cell in ipynb.read(SOLUTIONS / f"{lesson}.ipynb")["cells"])
-    assert sorted(re.findall(r'^check\("(\w+)"\)', text, re.MULTILINE)) == sorted(lesson_index()[lesson])
-    assert all(f"`{name}`" in text for name in lesson_index()[lesson])
+    assert sorted(re.findall(r'^check\("(\w+)"\)', text, re.MULTILINE)) == sorted(COURSE.names[lesson])
+    assert all(f"`{name}`" in text for name in COURSE.names[lesson])
     assert all((SOLUTIONS / link).exists() for link in re.findall(r"\]\((\w+\.ipynb)\)", text))
 
 
@@ -75,9 +56,8 @@ def placeholders(message):
 
 
 @pytest.mark.parametrize("language", OTHER_LANGUAGES)
-def test_every_translation_is_there_with_the_same_placeholders(language):
+def test_every_translation_has_the_placeholders_of_its_english(language):
     for listing in listings(language, []):
-        assert listing.problems() == []
         if listing.path.is_relative_to(LOCALE):
             for english, text in listing.translations().items():
                 assert placeholders(text) == placeholders(english), english

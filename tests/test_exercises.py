@@ -1,15 +1,19 @@
 """Every exercise accepts right answers, and names the mistake in wrong ones."""
 
+import ast
+from dataclasses import replace
+
 import pytest
 
 from course.authoring.starters import starter_source
-from shared.exercises import find, lesson_index
+from shared.catalogue import COURSE, find
+from shared.checking import run_exercise
 from shared.translation import languages
-from tests.answers import Right, Wrong, answers_of, result_of, solution_cell
+from tests.answers import Right, Wrong, answers_of, result_of, solution_cell, solved_namespace
 
 EXERCISES = [
     pytest.param(lesson, name, id=f"{lesson}-{name}")
-    for lesson, names in lesson_index().items()
+    for lesson, names in COURSE.names.items()
     for name in names
 ]
 each_exercise = pytest.mark.parametrize(("lesson", "name"), EXERCISES)
@@ -52,12 +56,44 @@ def test_wrong_answers_fail_and_are_told_why(lesson, name):
         assert result.score <= answer.at_most * result.max_score, answer
 
 
+class Hollowed(ast.NodeTransformer):
+    """Keeps an answer's shape, so that it has the right type, and puts `body` in each innermost function."""
+
+    def __init__(self, body):
+        self.body = ast.parse(body).body
+
+    def visit_FunctionDef(self, node):
+        kinds = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+        if any(isinstance(inner, kinds) for inner in ast.walk(node) if inner is not node):
+            return self.generic_visit(node)
+        if node.name != "__init__":
+            node.body = [*node.body[: bool(ast.get_docstring(node))], *self.body]
+        return node
+
+    visit_AsyncFunctionDef = visit_FunctionDef
+
+    def visit_ClassDef(self, node):
+        functions = [one for one in node.body if not isinstance(one, ast.Assign | ast.AnnAssign)]
+        node.body = functions or [ast.Pass()]
+        return self.generic_visit(node)
+
+
 @each_exercise
 @pytest.mark.parametrize("body", ["raise ValueError('no')", "raise RuntimeError('no')", "return None"])
 def test_an_answer_that_does_nothing_earns_at_most_a_quarter(lesson, name, body):
-    result = result_of(name, f"def {name}(*args, **kwargs):\n    {body}")
-    assert result.status == "failed"
-    assert result.score <= result.max_score / 4
+    plain = f"def {name}(*args, **kwargs):\n    {body}"
+    shaped = ast.unparse(Hollowed(body).visit(ast.parse(solution_cell(name))))
+    for source in (plain, shaped):
+        result = result_of(name, source)
+        assert result.status == "failed" and result.score <= result.max_score / 4, source
+    assert result.outcomes, "It must get past the test of its type, and meet the cases."
+
+
+@each_exercise
+def test_no_case_depends_on_the_one_before(lesson, name):
+    backwards = replace(find(name), cases=find(name).cases[::-1])
+    outcomes = run_exercise(backwards, solved_namespace(lesson), seed="4").outcomes
+    assert [outcome.message for outcome in outcomes] == [""] * len(backwards.cases)
 
 
 @each_exercise
@@ -66,5 +102,5 @@ def test_it_has_two_or_three_hints(lesson, name):
 
 
 def test_names_are_unique():
-    names = [name for names in lesson_index().values() for name in names]
+    names = [name for names in COURSE.names.values() for name in names]
     assert len(names) == len(set(names))

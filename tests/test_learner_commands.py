@@ -11,13 +11,13 @@ import pytest
 from course import ipynb
 from course.lessons import published
 from shared.settings import ROOT
-from tests.commands import COURSE, LOOP, as_bytes, course, save, solved, starter
+from tests.commands import COMMAND, LOOP, as_bytes, course, save, solved, starter
 
 
 def older_edition(lesson):
     notebook = starter(lesson)
     notebook["cells"][0]["source"] += "\n\nOlder words."
-    notebook["metadata"]["course_version"] = ipynb.fingerprint(notebook)
+    notebook["metadata"] |= {"course_version": "older", "course_fingerprint": ipynb.fingerprint(notebook)}
     return notebook
 
 
@@ -78,7 +78,7 @@ def test_a_write_that_fails_midway_damages_nothing(tmp_path, command):
     save(tmp_path / f"{LOOP}.ipynb", solved())
     save(tmp_path / "00_start_here.ipynb", older_edition("00_start_here"))
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
-    limited = ["sh", "-c", 'ulimit -f 8; exec "$@"', "sh", *COURSE, *command, tmp_path]
+    limited = ["sh", "-c", 'ulimit -f 8; exec "$@"', "sh", *COMMAND, *command, tmp_path]
     done = subprocess.run(
         limited, capture_output=True, text=True, env={**os.environ, "PYTHONDONTWRITEBYTECODE": "1"}
     )

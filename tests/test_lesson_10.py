@@ -12,8 +12,8 @@ from langchain.agents import create_agent
 from langchain_core.tools import ToolException
 
 from shared.checking import Trial
-from shared.exercises.drafts import busy_for, hoard, random_spec, write_to
 from shared.models import call, offered, scripted_model, sent
+from shared.rigs.drafts import busy_for, hoard, random_spec, write_to
 from tests.answers import solved_namespace
 
 HOSTILE = [

@@ -9,39 +9,49 @@ import pytest
 from nbclient import NotebookClient
 
 from benchmarks.notebooks import run_lesson
-from course.lessons import SOLUTIONS, solved_lessons
-from tests.commands import thorough
+from course.lessons import SOLUTIONS
+from shared.catalogue import COURSE
+from shared.delivery import environment_for
+from tests.commands import thorough, weekly
 from tests.stand_ins.providers import DIALECTS, ProviderServer
 
 CHILDREN = "import psutil\nprint([child.cmdline() for child in psutil.Process().children(recursive=True)])"
+
+
+def started_by_kernels():
+    return set(psutil.Process().children(recursive=True)) - set(psutil.Process().children())
 
 
 def run_twice(lesson, folder):
     notebook = nbformat.read(SOLUTIONS / f"{lesson}.ipynb", as_version=4)
     sources = [cell.source for cell in notebook.cells if cell.cell_type == "code"]
     notebook.cells = [nbformat.v4.new_code_cell(source) for source in [*sources, *sources, CHILDREN]]
-    NotebookClient(notebook, timeout=180, extra_arguments=["--log-level=ERROR"]).execute(cwd=str(folder))
+    NotebookClient(notebook, timeout=180, extra_arguments=["--log-level=ERROR"]).execute(
+        cwd=str(folder), env={**os.environ, **environment_for("test solved")}
+    )
     return notebook.cells
 
 
 @thorough
-@pytest.mark.parametrize("lesson", solved_lessons())
+@pytest.mark.parametrize("lesson", COURSE.lessons)
 def test_twice_in_one_kernel_and_two_kernels_at_once(tmp_path, lesson):
-    (folder := tmp_path / "solutions").mkdir()
-    before = set(psutil.Process().children(recursive=True))
+    before = started_by_kernels()
     with ThreadPoolExecutor() as threads:
-        for cells in threads.map(run_twice, [lesson] * 2, [folder] * 2):
+        for cells in threads.map(run_twice, [lesson] * 2, [tmp_path] * 2):
             assert cells[-1].outputs[0].text.strip() == "[]"
             assert [
                 output for cell in cells for output in cell.outputs if output.get("name") == "stderr"
             ] == []
-    assert set(psutil.Process().children(recursive=True)) <= before
-    assert list(folder.iterdir()) == []
+    assert started_by_kernels() <= before
+    assert list(tmp_path.iterdir()) == []
 
 
-@thorough
+# Each provider meets the loop and `tool_choice` in every full run, and all the other lessons once a week.
+LESSONS = [pytest.param(one, marks=thorough if one[:2] in ("01", "04") else weekly) for one in COURSE.lessons]
+
+
 @pytest.mark.parametrize("dialect", DIALECTS, ids=lambda dialect: type(dialect).__name__)
-@pytest.mark.parametrize("lesson", solved_lessons())
+@pytest.mark.parametrize("lesson", LESSONS)
 def test_it_runs_unchanged_on_each_provider(lesson, dialect):
     with ProviderServer(dialect) as server:
         ran = run_lesson(lesson, {**os.environ, **server.environment()})

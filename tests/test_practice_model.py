@@ -1,6 +1,7 @@
 """The practice model, on tools and questions that are in no lesson."""
 
 import asyncio
+import re
 
 import openai
 import pytest
@@ -145,6 +146,34 @@ ASKS = AIMessage("", tool_calls=[{"name": "f", "args": {}, "id": "a"}, {"name": 
 def test_it_rejects_what_openai_rejects(history, options, says):
     with pytest.raises(openai.BadRequestError, match=says):
         practice_model().invoke([HumanMessage("Hi"), *history], **options)
+
+
+def accepts(history=(), **options):
+    try:
+        return bool(scripted_model("Fine.").invoke([HumanMessage("Hi"), *history], **options))
+    except openai.BadRequestError as error:
+        assert (error.status_code, error.type) == (400, "invalid_request_error")
+        return False
+
+
+def test_each_limit_lies_exactly_where_openai_s_does():
+    assert [accepts(tools=[schema(f"t{n}") for n in range(count)]) for count in (128, 129)] == [True, False]
+    names = {"A-z_09": True, "a.b": False, "a b": False, "ñ": False, "a\n": False, "": False}
+    assert {name: accepts(tools=[schema(name)]) for name in names} == names
+    choices = ["none", "auto", "required", schema("f"), "any", "f", schema("F"), {"type": "function"}]
+    assert [accepts(tools=[schema("f")], tool_choice=one) for one in choices] == [True] * 4 + [False] * 4
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(st.lists(st.sampled_from(["A", "a", "b", "h", "Aab", "Aba"]), max_size=4).map("".join))
+def test_a_history_is_accepted_only_if_each_call_is_answered_once_and_at_once(letters):
+    """`A` asks for the calls `a` and `b`, which those letters answer, and `h` is the user."""
+    messages = {
+        "A": ASKS,
+        "h": HumanMessage("Hm"),
+        **{one: ToolMessage("1", tool_call_id=one) for one in "ab"},
+    }
+    assert accepts([messages[letter] for letter in letters]) == bool(re.fullmatch("(h|Aab|Aba)*", letters))
 
 
 def test_a_runaway_loop_is_stopped_and_explained():

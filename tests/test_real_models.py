@@ -11,6 +11,7 @@ from langchain_openai import ChatOpenAI
 
 from shared import settings
 from shared.checking import run_exercise
+from shared.delivery import environment_for
 from shared.exercises import find
 from shared.models import call, get_model, offered, sent
 from shared.models.meter import Meter
@@ -112,7 +113,7 @@ def test_checks_and_tests_never_go_live(server):
     for model in (get_model(), ChatOpenAI(model="own")):
         answer = {"run_tool_loop": lambda *args, own=model, **kwargs: [own.invoke("Hello")]}
         assert "`model` argument" in run_exercise(find("run_tool_loop"), answer).message
-    os.environ[settings.MODE] = "test"
+    os.environ.update(environment_for("test"))
     get_model().invoke("Hello")
     assert server.requests == []
 

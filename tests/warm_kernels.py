@@ -1,4 +1,4 @@
-"""A pytest plug-in. Each test kernel is a real one, forked from a process that has imported the libraries.
+"""Each test kernel is a real one, forked from a process that has imported the libraries.
 
 That saves about two seconds a kernel. The course's own modules, and any that warns on import, are left for the
 notebook to load. Other systems, and the browser tests, start kernels the usual way.
@@ -58,11 +58,6 @@ def launch_kernel(command, env=None, cwd=None, **_options):
     with _asking:
         print(json.dumps(request), file=_server().stdin, flush=True)
         return Forked(int(_server().stdout.readline()))
-
-
-def pytest_configure():
-    if sys.platform == "linux":
-        import_module("jupyter_client.provisioning.local_provisioner").launch_kernel = launch_kernel
 
 
 def _become_a_kernel(arguments, env, cwd):

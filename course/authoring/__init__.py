@@ -1,1 +1,1 @@
-"""Makes every generated edition from `solutions/`."""
+"""Makes every generated edition from `lessons/`."""

@@ -1,75 +1,104 @@
-"""`course build`: everything that is generated from `solutions/`."""
+"""`course build`: everything that is generated from `lessons/` and `shared/exercises/`."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
-from course import ipynb
-from course.authoring.catalogues import TRANSLATIONS, prose_listing
+from course import ipynb, versions
+from course.authoring.catalogues import listings, prose_listing
 from course.authoring.doc_tables import refreshed_docs
 from course.authoring.prose import translated
+from course.authoring.sources import read_lesson, written_lessons
 from course.authoring.starters import starter_notebook
 from course.files import write_whole
-from course.lessons import SOLUTIONS, in_language, notebooks_folder, require_checkout, resolve, solved_lessons
+from course.lessons import SOLUTIONS, in_language, notebooks_folder, require_checkout, resolve
+from shared.catalogue import INDEX, Catalogue
 from shared.settings import ROOT, SetupError
 from shared.translation import ENGLISH, languages
 
 
-def _solved_in(code: str, english: ipynb.Notebook, path: Path) -> ipynb.Notebook:
-    """The translated solution, with the output that was saved for it if its code is still the same."""
-    listing = prose_listing(code, path.stem)
-    if problems := listing.problems():
-        raise SetupError("\n".join([*problems, f"Run `course translate {code}`, and fill in the entries."]))
-    notebook = translated(english, listing.translations(), code)
-    if path.exists() and ipynb.code_of(before := ipynb.read(path)) == ipynb.code_of(notebook):
-        ran = (cell for cell in before["cells"] if cell["cell_type"] == "code")
-        for cell in (cell for cell in notebook["cells"] if cell["cell_type"] == "code"):
-            cell.update(next(ran), id=cell["id"])
-    return notebook
+def _with_saved_output(solved: ipynb.Notebook, path: Path) -> ipynb.Notebook | None:
+    """What was saved there still holds if the code is the same."""
+    if not path.exists() or versions.code_version(before := ipynb.read(path)) != versions.code_version(
+        solved
+    ):
+        return None
+    ran = (cell for cell in before["cells"] if cell["cell_type"] == "code")
+    cells = [
+        {**next(ran), "id": c["id"], "source": c["source"]} if c["cell_type"] == "code" else c
+        for c in solved["cells"]
+    ]
+    return {**solved, "cells": cells}
 
 
-def _lesson_files(lesson: str, run: bool) -> Iterator[tuple[Path, str]]:
-    english = ipynb.read(SOLUTIONS / f"{lesson}.ipynb")
-    # A language has a lesson once its catalogue is begun. The tests insist that all of them are.
-    for code in (c for c in languages() if c == ENGLISH or (TRANSLATIONS / c / f"{lesson}.po").exists()):
+def _lesson_files(lesson: str, run: bool, check: bool) -> Iterator[tuple[Path, str]]:
+    english = read_lesson(lesson)
+    version = versions.code_version(starter_notebook(english))
+    for code in languages():
         path = in_language(SOLUTIONS, code) / f"{lesson}.ipynb"
-        solved = english if code == ENGLISH else _solved_in(code, english, path)
-        if run:
+        solved = (
+            english
+            if code == ENGLISH
+            else translated(english, prose_listing(code, lesson).translations(), code)
+        )
+        starter = ipynb.dumps(starter_notebook(solved, version))
+        ran = None if run else _with_saved_output(solved, path)
+        if ran is None and not check:
             from course.authoring.execute import executed
 
-            path.parent.mkdir(exist_ok=True)
-            solved = executed(solved, path.parent)
-        if run or code != ENGLISH:
-            yield path, ipynb.dumps(solved)
-        yield notebooks_folder(code) / path.name, ipynb.dumps(starter_notebook(solved))
+            print(f"Running {path.relative_to(ROOT)}", flush=True)
+            ran = executed(solved)
+        metadata = {**solved["metadata"], versions.SOLVED_FINGERPRINT: ipynb.fingerprint(solved)}
+        yield path, ipynb.dumps({**(ran or solved), "metadata": metadata})
+        yield notebooks_folder(code) / path.name, starter
 
 
-def _files(wanted: list[str], run: bool) -> Iterator[tuple[Path, str]]:
-    for lesson in [resolve(one, solved_lessons()) for one in wanted] or solved_lessons():
-        yield from _lesson_files(lesson, run)
-    if not wanted:
-        yield from refreshed_docs()
+def _files(lessons: list[str], run: bool, check: bool) -> Iterator[tuple[Path, str | None]]:
+    """With no text, a file is to be removed. Each is written before the next is made."""
+    catalogue, written = Catalogue.of_modules(), written_lessons()
+    for lesson in sorted({*written} ^ {*catalogue.names}):
+        raise SetupError(f"A lesson needs both lessons/{lesson}.py and shared/exercises/lesson_{lesson}.py.")
+    yield INDEX, catalogue.index_text()
+    for lesson in lessons:
+        yield from _lesson_files(lesson, run, check)
+    for folder in (in_language(top, code) for top in (SOLUTIONS, notebooks_folder()) for code in languages()):
+        yield from ((path, None) for path in sorted(folder.glob("*.ipynb")) if path.stem not in written)
+    yield from refreshed_docs(catalogue)
 
 
-def _holds_a_persons_work(path: Path) -> bool:
-    return path.exists() and path.is_relative_to(notebooks_folder()) and ipynb.is_edited(ipynb.read(path))
+def _refuse_to_lose_work(path: Path) -> None:
+    if path.suffix == ".ipynb" and path.exists() and not versions.is_as_generated(ipynb.read(path)):
+        raise SetupError(
+            f"{path.relative_to(ROOT)} has been edited by hand, so it was not rebuilt. Lessons are written in "
+            "lessons/: make the change there, and then delete this file or move it away."
+        )
 
 
-def build(wanted: list[str], run: bool, check: bool) -> None:
+def build(wanted: list[str], run: bool, check: bool, release: bool) -> None:
     require_checkout("build")
-    stale = [path for path in notebooks_folder().glob("*.ipynb") if path.stem not in solved_lessons()] * check
-    for path, text in _files(wanted, run and not check):
-        if path.exists() and path.read_text(encoding="utf-8") == text:
+    chosen, stale = [resolve(one, written_lessons()) for one in wanted], []
+    check |= release
+    for path, text in _files(chosen or written_lessons(), run and not check, check):
+        if (path.read_text(encoding="utf-8") if path.exists() else None) == text:
             continue
         if check:
-            stale.append(path)
-        elif _holds_a_persons_work(path):
-            raise SetupError(
-                f"{path} has been edited, so it was not rebuilt. Move it out of notebooks/ first."
-            )
+            stale.append(str(path.relative_to(ROOT)))
+            continue
+        _refuse_to_lose_work(path)
+        if text is None:
+            path.unlink()
         else:
             write_whole(path, text)
-            print(f"Wrote {path.relative_to(ROOT)}")
+        print(f"{'Removed' if text is None else 'Wrote'} {path.relative_to(ROOT)}")
     if stale:
-        raise SetupError(
-            f"Stale: {', '.join(str(path.relative_to(ROOT)) for path in stale)}. Run `course build`."
+        raise SetupError(f"Stale: {', '.join(stale)}. Run `python start.py build`.")
+    untranslated = [
+        line for code in languages()[1:] for one in listings(code, chosen) for line in one.summary()
+    ]
+    if untranslated:
+        print(
+            "Shown in English until translated, with `python start.py translate LANG`:",
+            *untranslated,
+            sep="\n  ",
         )
+    if untranslated and release:
+        raise SetupError("A release needs every translation.")

@@ -8,11 +8,11 @@ from pathlib import Path
 from babel.messages.catalog import Catalog
 from babel.messages.pofile import read_po, write_po
 
-from course import ipynb
 from course.authoring.prose import pieces
+from course.authoring.sources import read_lesson, written_lessons
 from course.files import replacing
-from course.lessons import SOLUTIONS, require_checkout, resolve, solved_lessons
-from shared.exercises.catalogue import FOLDER, PREFIX
+from course.lessons import require_checkout, resolve
+from shared.catalogue import MODULES, PREFIX
 from shared.settings import PACKAGE, ROOT, SetupError
 from shared.translation import ENGLISH, LOCALE, languages, read_catalogue
 
@@ -36,15 +36,17 @@ class Listing:
     def translations(self) -> dict[str, str]:
         return read_catalogue(self.path) if self.path.exists() else {}
 
-    def problems(self) -> list[str]:
+    def summary(self) -> list[str]:
+        """One line if it is behind its English, and none if it is not."""
         done = self.translations()
-        missing = [
-            f"missing: {text[:70]!r}" for text, needed in self.english.items() if needed and text not in done
-        ]
-        unused = [
-            f"its English has changed or gone: {text[:70]!r}" for text in done if text not in self.english
-        ]
-        return [f"{self.path.relative_to(ROOT)}: {problem}" for problem in missing + unused]
+        missing = [text for text, needed in self.english.items() if needed and text not in done]
+        unused = [text for text in done if text not in self.english]
+        said = (
+            f"{len(missing)} to translate, such as {missing[0][:50]!r}"
+            if missing
+            else f"{len(unused)} unused"
+        )
+        return [f"{self.path.relative_to(ROOT).as_posix()}: {said}"] if missing or unused else []
 
 
 def messages_in(paths: Iterable[Path]) -> dict[str, bool]:
@@ -70,7 +72,7 @@ def common_listing(code: str) -> Listing:
 
 
 def prose_listing(code: str, lesson: str) -> Listing:
-    return Listing(TRANSLATIONS / code / f"{lesson}.po", pieces(ipynb.read(SOLUTIONS / f"{lesson}.ipynb")))
+    return Listing(TRANSLATIONS / code / f"{lesson}.po", pieces(read_lesson(lesson)))
 
 
 def listings(code: str, lessons: list[str]) -> Iterator[Listing]:
@@ -78,8 +80,8 @@ def listings(code: str, lessons: list[str]) -> Iterator[Listing]:
     common = common_listing(code)
     if not lessons:
         yield common
-    for lesson in lessons or solved_lessons():
-        own = messages_in([FOLDER / f"{PREFIX}{lesson}.py"])
+    for lesson in lessons or written_lessons():
+        own = messages_in([MODULES / f"{PREFIX}{lesson}.py"])
         yield Listing(
             LOCALE / code / f"{PREFIX}{lesson}.po", {m: True for m in own if m not in common.english}
         )
@@ -97,7 +99,7 @@ def update(code: str, wanted: list[str]) -> None:
     require_checkout("translate")
     if code == ENGLISH or code not in languages():
         raise SetupError(f"To begin a language, first write its word list: shared/locale/{code}/words.toml.")
-    for listing in listings(code, [resolve(one, solved_lessons()) for one in wanted]):
+    for listing in listings(code, [resolve(one, written_lessons()) for one in wanted]):
         catalog, template, done = Catalog(), Catalog(), listing.translations()
         if listing.path.exists():
             with listing.path.open("rb") as file:
@@ -109,5 +111,5 @@ def update(code: str, wanted: list[str]) -> None:
         for message in catalog:
             message.flags &= {"fuzzy"}  # Babel's guesses at format strings are wrong for prose.
         save(catalog, listing.path)
-        if waiting := len(listing.problems()):
-            print(f"{listing.path.relative_to(ROOT)}: {waiting} to translate")
+        for line in listing.summary():
+            print(line)

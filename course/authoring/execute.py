@@ -1,18 +1,20 @@
 """Runs a solved notebook in a real kernel, to refresh its saved output."""
 
 import os
-from pathlib import Path
+import tempfile
 
 import nbformat
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 
 from course import ipynb
-from shared.settings import SetupError, environment_for
+from shared.delivery import environment_for
+from shared.settings import SetupError
+from shared.views.blocks import STYLE
 from shared.views.panel import WIDGET_VIEW
 
 
-def executed(notebook: ipynb.Notebook, folder: Path) -> ipynb.Notebook:
+def executed(notebook: ipynb.Notebook) -> ipynb.Notebook:
     node = nbformat.reads(ipynb.dumps(notebook), as_version=4)
     client = NotebookClient(
         node,
@@ -24,12 +26,17 @@ def executed(notebook: ipynb.Notebook, folder: Path) -> ipynb.Notebook:
         extra_arguments=["--log-level=ERROR"],
     )
     try:
-        client.execute(cwd=str(folder), env={**os.environ, **environment_for("test")})
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            client.execute(cwd=folder, env={**os.environ, **environment_for("test solved")})
     except CellExecutionError as error:
         raise SetupError(str(error)) from None
     node.metadata = nbformat.from_dict(notebook["metadata"])
-    for cell in node.cells:
-        for output in cell.get("outputs", []):
-            # A saved widget has no kernel behind it, so only its still picture is kept.
-            output.get("data", {}).pop(WIDGET_VIEW, None)
+    shown = [output["data"] for cell in node.cells for output in cell.get("outputs", []) if "data" in output]
+    for data in shown:
+        data.pop(
+            WIDGET_VIEW, None
+        )  # A saved widget has no kernel behind it, so only its still picture is kept.
+    # A live output brings the stylesheet, since any other may have been cleared. A saved run needs it once.
+    for data in [data for data in shown if STYLE in data.get("text/html", "")][1:]:
+        data["text/html"] = data["text/html"].replace(STYLE, "")
     return ipynb.parse(nbformat.writes(node).encode())

@@ -76,15 +76,11 @@ def language_lines(code: str) -> str:
 
 
 def translated(notebook: ipynb.Notebook, translations: Mapping[str, str], code: str) -> ipynb.Notebook:
+    """What has no translation stays in English."""
     cells: list[ipynb.Cell] = [
-        {
-            **cell,
-            "source": _translated_code(cell["source"], translations),
-            "outputs": [],
-            "execution_count": None,
-        }
+        {**cell, "source": _translated_code(cell["source"], translations)}
         if cell["cell_type"] == "code"
-        else {**cell, "source": translations[cell["source"]]}
+        else {**cell, "source": translations.get(cell["source"], cell["source"])}
         for cell in notebook["cells"]
     ]
     first = next(cell for cell in cells if cell["cell_type"] == "code")

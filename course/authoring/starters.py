@@ -2,7 +2,7 @@
 
 import re
 
-from course import ipynb
+from course import ipynb, versions
 from shared.settings import SetupError
 
 BEGIN, END, STARTER = "# BEGIN SOLUTION", "# END SOLUTION", "# STARTER:"
@@ -24,22 +24,17 @@ def starter_source(source: str) -> str:
     return starter
 
 
-def starter_notebook(solved: ipynb.Notebook) -> ipynb.Notebook:
+def starter_notebook(solved: ipynb.Notebook, version: str = "") -> ipynb.Notebook:
+    """A translation is given the `version` of its English."""
     cells: list[ipynb.Cell] = [
-        {
-            **cell,
-            "source": starter_source(cell["source"]),
-            "metadata": {},
-            "outputs": [],
-            "execution_count": None,
-        }
+        {**cell, "source": starter_source(cell["source"]), "metadata": {}, **ipynb.NOT_RUN}
         if cell["cell_type"] == "code"
         else cell
         for cell in solved["cells"]
     ]
-    metadata = {
-        "kernelspec": {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"},
-        "language_info": {"name": "python"},
-        "course_version": ipynb.fingerprint({"cells": cells}),
+    starter = {**solved, "cells": cells}
+    stamps = {
+        versions.VERSION: version or versions.code_version(starter),
+        versions.FINGERPRINT: ipynb.fingerprint(starter),
     }
-    return {**solved, "cells": cells, "metadata": metadata}
+    return {**starter, "metadata": ipynb.METADATA | stamps}

@@ -1,11 +1,10 @@
 """`course test`."""
 
-import os
 import subprocess
 import sys
 
 from course.lessons import require_checkout
-from shared.settings import ROOT, environment_for
+from shared.settings import ROOT
 
 NBVAL = ["--nbval-lax", "--nbval-current-env", "--nbval-cell-timeout=120"]
 # `loadfile` keeps a notebook's cells in one worker.
@@ -17,4 +16,4 @@ def test(arguments: list[str]) -> None:
     chosen = any((ROOT / argument.split("::")[0]).exists() for argument in arguments)
     paths = [] if chosen else ["tests", "solutions", "notebooks"]
     command = [sys.executable, "-m", "pytest", "-q", *NBVAL, *PARALLEL, *paths, *arguments]
-    sys.exit(subprocess.call(command, cwd=ROOT, env={**os.environ, **environment_for("test")}))
+    sys.exit(subprocess.call(command, cwd=ROOT))

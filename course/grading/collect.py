@@ -16,6 +16,7 @@ from course.learner.workspace import BUNDLES, DEFAULT_NAME
 from course.work.manifest import Manifest
 from course.work.reading import File, read_files
 from course.work.walk import clean, is_zip, walk
+from shared.catalogue import Catalogue
 from shared.settings import SetupError
 
 INSTRUCTORS_FILES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".md")
@@ -221,7 +222,9 @@ def divide(roots: list[HandIn], directory: Directory) -> list[HandIn]:
     return list(layout.of_roots(roots))
 
 
-def collect(paths: list[Path], store: Path, directory: Directory, skip: Iterable[Path] = ()) -> list[HandIn]:
+def collect(
+    paths: list[Path], store: Path, catalogue: Catalogue, directory: Directory, skip: Iterable[Path] = ()
+) -> list[HandIn]:
     """`skip` holds the instructor's own files and folders."""
     given, not_work = list(dict.fromkeys(path.resolve() for path in paths)), {path.resolve() for path in skip}
     several_folders = len({path.parent for path in given}) > 1
@@ -231,7 +234,7 @@ def collect(paths: list[Path], store: Path, directory: Directory, skip: Iterable
     for path, anchor in anchors.items():
         entries = walk(path, lambda inner: inner in not_work or holds_results(inner))
         root = places[anchor] if anchor == path else (*places[anchor], clean(path.name))
-        files_in.setdefault(places[anchor], []).extend(read_files(root, entries, store))
+        files_in.setdefault(places[anchor], []).extend(read_files(root, entries, store, catalogue))
     hand_ins = divide([HandIn(place, files) for place, files in files_in.items() if files], directory)
     if not hand_ins:
         raise SetupError(f"No submissions were found in {', '.join(map(str, paths))}.")

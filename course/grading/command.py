@@ -25,7 +25,6 @@ from course.own_exercises import OwnExercises
 from course.running.jobs import Plan
 from course.running.pool import Pool
 from course.work.attempts import run_all
-from shared.exercises import lesson_index
 from shared.settings import SetupError
 
 
@@ -44,8 +43,9 @@ def grade(
     workers: int | None,
     no_isolation: bool,
 ) -> None:
-    own = OwnExercises.registered(exercises)
-    named = sorted({resolve(lesson, list(lesson_index())) for lesson in lessons})
+    own = OwnExercises.open(exercises)
+    catalogue = own.catalogue
+    named = sorted({resolve(lesson, catalogue.lessons) for lesson in lessons})
     listed = _read_people(roster, gradebook, groups)
     book = find_assignment(listed, assignment, points) if listed and gradebook else None
     directory = Directory(listed.people, listed.lms) if listed else None
@@ -55,7 +55,7 @@ def grade(
     instructors = [out, *adjusted_in, *filter(None, [roster, gradebook, groups, exercises])]
 
     with tempfile.TemporaryDirectory(prefix="class-") as store:
-        hand_ins = collect(paths, Path(store), directory or Directory(), skip=instructors)
+        hand_ins = collect(paths, Path(store), catalogue, directory or Directory(), skip=instructors)
         if not adjustments:
             _refuse_stray_adjustments(paths, hand_ins, out)
         owners = owners.for_these(hand_ins, memory.answered_for)
@@ -65,14 +65,16 @@ def grade(
         chosen = _choose_lessons(
             named, [works[student] for student in everyone.students], must_know=bool(book)
         )
-        changes = adjustments_sheet.read_adjustments(adjusted_in, everyone, chosen.usual)
+        changes = adjustments_sheet.read_adjustments(adjusted_in, everyone, chosen.usual, catalogue)
         lines = [line for its in changes.values() for line in its]
         attempts = [
             one for work in works.values() for its in chosen.attempts_in(work).values() for one in its
         ]
         needed = {*chosen.usual, *(one.lesson for one in attempts), *(line.lesson for line in lines)} - {""}
         spoken = sorted({attempt.file.language for attempt in attempts})
-        plan = Plan(sorted(needed), spoken, str(own.folder) if own else None, seed, isolate=not no_isolation)
+        plan = Plan(
+            tuple(sorted(needed)), tuple(spoken), str(own.folder or ""), seed, isolate=not no_isolation
+        )
         pool = Pool(plan, workers, secret=[*paths, *instructors, Path(store)])
         for line in lines:
             line.check_range(pool.points)

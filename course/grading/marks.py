@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cache
 
-from course import ipynb
+from course import ipynb, versions
 from course.grading.adjust import Memory, adjust
 from course.grading.assign import Student
 from course.grading.records import Mark, Record, Review
@@ -35,7 +35,7 @@ class Lessons:
 @cache
 def _published_version(lesson: str, language: str) -> str | None:
     path = published(language).get(lesson)
-    return ipynb.stamped_version(ipynb.read(path)) if path else None
+    return versions.version_of(ipynb.read(path)) if path else None
 
 
 def _mark(attempts: list[Attempt], reports: Reports, is_a_draft: bool) -> Mark:

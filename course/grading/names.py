@@ -4,7 +4,7 @@ import re
 import unicodedata
 from functools import cache, lru_cache
 
-from shared.exercises import lesson_index
+from shared.catalogue import COURSE
 
 EXTENSION = re.compile(r"(\.ipynb)?\.[a-z]\w{0,4}$", re.IGNORECASE)
 JUPYTER_COPY = re.compile(r"-Copy\d+$")
@@ -47,7 +47,7 @@ def without_copy_marks(name: str) -> str:
 
 @cache
 def _about_the_work() -> set[str]:
-    return {*ABOUT_THE_WORK.split(), *(word for lesson in lesson_index() for word in words(lesson))}
+    return {*ABOUT_THE_WORK.split(), *(word for lesson in COURSE.names for word in words(lesson))}
 
 
 def without_work_words(name: str) -> list[str]:

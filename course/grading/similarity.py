@@ -10,7 +10,6 @@ from course.files import digest
 from course.grading.records import Mark, Record
 from course.lessons import SOLUTIONS
 from course.own_exercises import OwnExercises
-from shared.exercises import lesson_index
 
 CAPSTONE = "12_capstone"
 FEWEST_NODES = 120
@@ -55,9 +54,9 @@ def shapes(cells: list[str], exercises: list[str]) -> dict[str, str]:
     }
 
 
-def flag_similar(records: list[Record], own: OwnExercises | None) -> None:
+def flag_similar(records: list[Record], own: OwnExercises) -> None:
     solved = {CAPSTONE: SOLUTIONS / f"{CAPSTONE}.ipynb"}
-    solved |= {lesson: own.notebook(lesson) for lesson in own.modules} if own else {}
+    solved |= {lesson: own.notebook(lesson) for lesson in own.modules}
     # By file, since a group's members share one.
     writers: dict[tuple[str, str], dict[str, list[tuple[str, Mark]]]] = {}
     for record in records:
@@ -70,7 +69,7 @@ def flag_similar(records: list[Record], own: OwnExercises | None) -> None:
         pair
         for lesson, path in solved.items()
         if writers and path.exists()
-        for pair in shapes(ipynb.code_of(ipynb.read(path)), lesson_index()[lesson]).items()
+        for pair in shapes(ipynb.code_of(ipynb.read(path)), list(own.catalogue.names[lesson])).items()
     }
     for (name, shape), files in writers.items():
         first = {file: authors[0][0] for file, authors in islice(files.items(), MOST_NAMED + 1)}

@@ -81,7 +81,7 @@ def _tool_call() -> str:
     raise SetupError(_("The model answered, but made no tool call: choose a model that supports tools."))
 
 
-def doctor(lang: str | None) -> None:
+def doctor() -> None:
     steps: list[Callable[[], str]] = [_python, _packages, _kernel, _settings, _tool_call]
     for step in steps:
         try:

@@ -11,6 +11,7 @@ from course.running.pool import Pool
 from course.work.attempts import attempts_at, best, by_lesson, run_all
 from course.work.doubts import doubts
 from course.work.reading import read_files
+from shared.catalogue import COURSE
 from shared.translation import _, language
 from shared.views.blocks import bar
 from shared.views.results import points_text
@@ -29,7 +30,7 @@ class Standing:
 def standings(workspace: Workspace) -> dict[str, Standing]:
     """For each lesson that was begun, the saved notebook that counts."""
     with tempfile.TemporaryDirectory(prefix="progress-") as store:
-        files = read_files((), workspace.saved_work(), Path(store))
+        files = read_files((), workspace.saved_work(), Path(store), COURSE)
         for file in files:
             if file.doubtful:
                 print(_("Skipped {name}: {problem}.", name=file.path, problem=file.problem))
@@ -39,7 +40,7 @@ def standings(workspace: Workspace) -> dict[str, Standing]:
         )
         if not begun:
             return {}
-        pool = Pool(Plan(list(begun), sorted({file.language for file in files if file.begun})))
+        pool = Pool(Plan(tuple(begun), tuple({file.language for file in files if file.begun})))
         reports = run_all((one for attempts in begun.values() for one in attempts), pool)
     found = {}
     for lesson, attempts in begun.items():

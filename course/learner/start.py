@@ -49,6 +49,6 @@ def start(folder: Path | None, lang: str | None, no_browser: bool, port: int, co
             "--LabApp.extension_manager=readonly",
             f"--LabApp.app_settings_dir={Path(__file__).with_name('lab_settings')}",
             "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
-            *["--no-browser"] * no_browser,
+            *(["--no-browser"] if no_browser else []),
         ]
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from course import ipynb
+from course import ipynb, versions
 from course.files import write_whole
 from course.lessons import SOLUTIONS, in_language, notebooks_folder, published, resolve
 from course.work.walk import Entry, walk
@@ -63,10 +63,12 @@ class Workspace:
                     notebook = ipynb.read(mine)
                 except ipynb.NotANotebook:
                     continue
-                if ipynb.stamped_version(notebook) == ipynb.stamped_version(ipynb.read(source)):
+                current = ipynb.read(source)
+                if versions.is_edited(notebook):
+                    if versions.version_of(notebook) != versions.version_of(current):
+                        outdated.append(lesson)
                     continue
-                if ipynb.is_edited(notebook):
-                    outdated.append(lesson)
+                if versions.published_fingerprint(notebook) == versions.published_fingerprint(current):
                     continue
             write_whole(mine, source.read_bytes())
         write_whole(self.root / LANGUAGE_FILE, language())

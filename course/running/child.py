@@ -8,12 +8,14 @@ import multiprocessing
 import os
 import random
 import signal
+import stat
 import sys
 import tempfile
 import threading
 import time
 import warnings
 from collections.abc import Callable, Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -23,40 +25,32 @@ from course.running.needs import Ran, what_it_lacked
 from course.running.processes import kill_family
 from course.running.shell import QuietShell, import_from, in_words, new_shell
 from course.running.snapshot import Snapshot
+from shared.catalogue import Catalogue
 from shared.checking import run_exercise
-from shared.exercises import exercises_of, find, lesson_index
-from shared.settings import environment_for
+from shared.delivery import environment_for
 from shared.translation import set_language
 
 Tell = Callable[..., None]
-_prepared: list[tuple[QuietShell, Snapshot]] = []
 
 
-def prepare(plan: Plan, warm_up: bool = False) -> tuple[QuietShell, Snapshot]:
-    """Load the plan's exercises. In a fork, this has been done already."""
-    if not _prepared:
-        os.environ.update(environment_for("grade"))
-        warnings.simplefilter("ignore")
-        if plan.own_exercises:
-            own = OwnExercises(Path(plan.own_exercises))
-            if not set(own.modules) & set(lesson_index()):
-                own.register()
-            own.load()
-        exercises = [exercise for lesson in plan.lessons for exercise in exercises_of(lesson)]
-        with tempfile.TemporaryDirectory() as unused:
-            shell = new_shell(unused)
-        if warm_up:
-            from course.running import warm_up as warming
+@dataclasses.dataclass(frozen=True)
+class Prepared:
+    catalogue: Catalogue
+    shell: QuietShell
+    snapshot: Snapshot
 
-            warming.warm_up(plan.lessons, plan.languages)
-            asyncio.run(shell.run(shell.statements("pass")[0]))
-            if plan.isolate:
-                with contextlib.suppress(Exception):  # The first child says why not.
-                    from course.running.isolation import readable, syscall_rules
 
-                    readable(), syscall_rules()
-        _prepared.append((shell, Snapshot(exercises)))
-    return _prepared[0]
+@cache
+def prepare(plan: Plan) -> Prepared:
+    """Once for each plan. A fork finds that its server has done it already."""
+    os.environ.update(environment_for("grade"))
+    warnings.simplefilter("ignore")
+    catalogue = OwnExercises.open(
+        Path(plan.own_exercises) if plan.own_exercises else None
+    ).with_private_cases()
+    exercises = [exercise for lesson in plan.lessons for exercise in catalogue.exercises(lesson)]
+    with tempfile.TemporaryDirectory() as unused:
+        return Prepared(catalogue, new_shell(unused), Snapshot(exercises))
 
 
 @contextlib.contextmanager
@@ -84,13 +78,14 @@ def _session(folder: Path) -> Iterator[Tell]:
 
 
 def _isolate(folder: Path) -> str:
-    from multiprocessing import forkserver, resource_tracker
-
     from course.running.isolation import confine
 
-    # These two pipes lead to processes that are not confined.
-    for pipe in (forkserver._forkserver._forkserver_alive_fd, resource_tracker._resource_tracker._fd):  # type: ignore[attr-defined]
-        os.close(pipe)
+    # The fork server's pipes lead to processes that are not confined. This one only says that the grader has gone.
+    parent = multiprocessing.parent_process()
+    for descriptor in {*map(int, os.listdir("/proc/self/fd"))} - {parent and parent.sentinel}:
+        with contextlib.suppress(OSError):
+            if stat.S_ISFIFO(os.fstat(descriptor).st_mode):
+                os.close(descriptor)
     return confine(folder / SCRATCH)
 
 
@@ -98,8 +93,8 @@ def describe(plan: Plan, folder: Path) -> None:
     """Report each lesson's points, and whether isolation works, with no student's code in the process."""
     with _session(folder) as tell:
         try:
-            prepare(plan)
-            exercises = {lesson: exercises_of(lesson) for lesson in plan.lessons}
+            catalogue = prepare(plan).catalogue
+            exercises = {lesson: catalogue.exercises(lesson) for lesson in plan.lessons}
             tell("points", {lesson: {e.name: e.points for e in its} for lesson, its in exercises.items()})
             tell("titles", {e.name: [c.title for c in e.cases] for its in exercises.values() for e in its})
         except Exception as error:
@@ -156,14 +151,15 @@ async def _run_cells(shell: QuietShell, job: Job, tell: Tell) -> list[Ran]:
 
 def run_job(plan: Plan, folder: Path, job: Job) -> None:
     with _session(folder) as tell:
-        shell, snapshot = prepare(plan)
+        prepared = prepare(plan)
+        shell, restore = prepared.shell, prepared.snapshot.restore
         if plan.isolate:
             _isolate(folder)
         threading.Thread(target=_end_with_the_grader, daemon=True).start()
         random.seed(plan.seed)
         program = job.program
         set_language(program.language)
-        exercises, restore = [find(name) for name in job.exercises], snapshot.restore
+        exercises = [prepared.catalogue.find(name) for name in job.exercises]
         _enter_folder(program)
         # Not `asyncio.run`, which would wait for any task that a cell left running.
         ran = asyncio.new_event_loop().run_until_complete(_run_cells(shell, job, tell))

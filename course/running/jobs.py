@@ -1,5 +1,6 @@
 """What passes between the grader and the processes that run notebooks."""
 
+import json
 from dataclasses import dataclass, field
 
 from shared.checking import Result
@@ -24,11 +25,16 @@ SLOW_SECONDS = 1.0
 class Plan:
     """What is loaded once, before any notebook runs."""
 
-    lessons: list[str]
-    languages: list[str]
-    own_exercises: str | None = None
+    lessons: tuple[str, ...]
+    languages: tuple[str, ...]
+    own_exercises: str = ""
     seed: str = "0"
     isolate: bool = False
+
+    @classmethod
+    def from_json(cls, text: str) -> "Plan":
+        fields = json.loads(text)
+        return cls(tuple(fields.pop("lessons")), tuple(fields.pop("languages")), **fields)
 
 
 @dataclass(frozen=True)

@@ -11,11 +11,10 @@ import time
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 from course.running.jobs import EVENTS, EXERCISE_SECONDS, PLAN_VARIABLE, SCRATCH, STATEMENT_SECONDS, Plan
 from course.running.processes import kill_family, kill_group, over_a_limit
-from shared.settings import SetupError
+from shared.settings import SetupError, environment_of
 from shared.translation import N_
 
 Event = list[Any]
@@ -47,7 +46,7 @@ def start_server(plan: Plan) -> None:
         "MALLOC_ARENA_MAX": "1",
     }
     CONTEXT.set_forkserver_preload(["course.cli", "course.running.launch", "course.running.preload"])
-    with patch.dict(os.environ, environment, clear=True):
+    with environment_of(environment):
         forkserver.ensure_running()
 
 

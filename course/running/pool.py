@@ -17,7 +17,7 @@ from course.running.cells import cells_to_run, demonstrations
 from course.running.jobs import NOTEBOOK_SECONDS, Job, Plan, Program, Report
 from course.running.launch import START_SECONDS, TOO_LONG, launch, start_server
 from course.running.scoring import Scoring
-from shared.exercises import lesson_index
+from shared.catalogue import COURSE
 from shared.settings import SetupError
 
 Item = TypeVar("Item")
@@ -37,7 +37,7 @@ class CannotIsolate(SetupError):
 @cache
 def _skippable(lesson: str, language: str) -> set[str]:
     path = published(language).get(lesson)
-    return demonstrations(ipynb.code_of(ipynb.read(path)), lesson_index()[lesson]) if path else set()
+    return demonstrations(ipynb.code_of(ipynb.read(path)), COURSE.names[lesson]) if path else set()
 
 
 class Pool:

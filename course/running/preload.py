@@ -2,16 +2,17 @@
 
 import contextlib
 import gc
-import json
 import os
 
-from course.running import child
+from course.running.child import prepare
 from course.running.jobs import PLAN_VARIABLE, Plan
+from course.running.warm_up import warm_up
 
 if PLAN_VARIABLE in os.environ:
     gc.disable()
+    plan = Plan.from_json(os.environ.pop(PLAN_VARIABLE))
     # A failure here happens again in the first child, which can report it.
     with contextlib.suppress(Exception), contextlib.redirect_stderr(None):
-        child.prepare(Plan(**json.loads(os.environ.pop(PLAN_VARIABLE))), warm_up=True)
+        warm_up(plan, prepare(plan).shell)
     gc.freeze()
     gc.enable()

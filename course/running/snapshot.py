@@ -7,7 +7,14 @@ from typing import Any
 
 from shared.checking import Exercise
 
-GUARDED = ("shared.checking", "shared.exercises", "shared.models", "course.running")
+GUARDED = (
+    "shared.catalogue",
+    "shared.checking",
+    "shared.exercises",
+    "shared.models",
+    "shared.rigs",
+    "course.running",
+)
 
 
 def _guarded_objects(exercises: list[Exercise]) -> Iterator[Any]:

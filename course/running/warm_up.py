@@ -2,15 +2,19 @@
 
 import ast
 import asyncio
+import contextlib
 import platform
 import sys
 from importlib import import_module
 
+import anyio
 from langchain.agents import create_agent
 from langchain_core.tools import tool
 
 from course import ipynb
 from course.lessons import published
+from course.running.jobs import Plan
+from course.running.shell import QuietShell
 from shared.checking.offline_guard import own_model_only
 from shared.models import call, scripted_model
 from shared.models.practice.words import lexicon
@@ -19,11 +23,12 @@ from shared.translation import using_language
 
 # Python specialises code that it has run a few times. Done here, no child has to.
 ROUNDS = 4
+LOADED_BY_MCP_ON_FIRST_USE = ("key_value.aio.stores.memory", "key_value.aio.adapters.pydantic")
 
 
-def warm_up(lessons: list[str], languages: list[str]) -> None:
+def warm_up(plan: Plan, shell: QuietShell) -> None:
     """Imports MCP and the sandbox if a lesson does, but never runs them: their threads would hang a fork."""
-    for lesson in set(lessons) & set(published()):
+    for lesson in set(plan.lessons) & set(published()):
         for cell in ipynb.code_of(ipynb.read(published()[lesson])):
             imports = [
                 node for node in ast.walk(ast.parse(cell)) if isinstance(node, ast.Import | ast.ImportFrom)
@@ -32,13 +37,10 @@ def warm_up(lessons: list[str], languages: list[str]) -> None:
     if "fastmcp" in sys.modules:
         # Making a server starts nothing, but loads half a second of libraries.
         import_module("fastmcp").FastMCP("warm-up")
-        for module in (
-            "anyio._backends._asyncio",
-            "key_value.aio.stores.memory",
-            "key_value.aio.adapters.pydantic",
-        ):
+        anyio.run(anyio.sleep, 0)
+        for module in LOADED_BY_MCP_ON_FIRST_USE:
             import_module(module)
-    for code in languages:
+    for code in plan.languages:
         lexicon(code)
         with using_language(code):
             make_tools(*RECIPES)
@@ -46,6 +48,12 @@ def warm_up(lessons: list[str], languages: list[str]) -> None:
 
     for _round in range(ROUNDS):
         _run_an_agent()
+    asyncio.run(shell.run(shell.statements("pass")[0]))
+    if plan.isolate:
+        with contextlib.suppress(Exception):  # The first child says why not.
+            from course.running.isolation import readable, syscall_rules
+
+            readable(), syscall_rules()
 
 
 def _run_an_agent() -> None:

@@ -8,13 +8,12 @@ from pathlib import Path
 
 from babel.messages.pofile import read_po, write_po
 
-from course import ipynb
+from course import ipynb, versions
 from course.authoring.starters import BEGIN, starter_notebook
 from course.lessons import in_language, published
 from course.own_exercises import OwnExercises
 from course.running.cells import names_in
-from shared.exercises import lesson_index
-from shared.exercises.catalogue import PREFIX
+from shared.catalogue import INDEX, PREFIX
 from shared.settings import ROOT, SetupError
 from shared.translation import languages
 
@@ -69,7 +68,7 @@ def _own_starter(own: OwnExercises, lesson: str) -> bytes:
         solved = ipynb.read(path)
     except ipynb.NotANotebook as problem:
         raise SetupError(f"{path}: {problem}.") from None
-    for name in lesson_index()[lesson]:
+    for name in own.catalogue.names[lesson]:
         cells = [cell for cell in ipynb.code_of(solved) if name in names_in(cell).binds]
         if not cells or not all(BEGIN in cell for cell in cells):
             raise SetupError(
@@ -78,23 +77,21 @@ def _own_starter(own: OwnExercises, lesson: str) -> bytes:
     return ipynb.dumps(starter_notebook(solved)).encode()
 
 
-def edition_files(lessons: list[str], own: OwnExercises | None, hints: int | None) -> dict[str, bytes]:
+def edition_files(lessons: list[str], own: OwnExercises, hints: int | None) -> dict[str, bytes]:
     """By path within the edition."""
     sources = [*(ROOT / name for name in (*AT_THE_TOP, *DOCS)), *_package_files(lessons)]
     sources += [path for code in languages() for lesson, path in published(code).items() if lesson in lessons]
     files = {path.relative_to(ROOT).as_posix(): path.read_bytes() for path in sources}
     for name in (name for name in files if name.endswith(".ipynb")):
-        if ipynb.is_edited(ipynb.parse(files[name])):
+        if versions.is_edited(ipynb.parse(files[name])):
             raise SetupError(
                 f"{name} has been edited, and may hold answers. Move it away, and run `course build`."
             )
-    if own:
-        for lesson in (lesson for lesson in own.modules if lesson in lessons):
-            files[f"shared/exercises/{PREFIX}{lesson}.py"] = own.modules[lesson].read_bytes()
-            for code in languages():
-                files[(in_language(Path("notebooks"), code) / f"{lesson}.ipynb").as_posix()] = _own_starter(
-                    own, lesson
-                )
+    files[INDEX.relative_to(ROOT).as_posix()] = own.catalogue.index_text(lessons).encode()
+    for lesson in (lesson for lesson in own.modules if lesson in lessons):
+        files[f"shared/exercises/{PREFIX}{lesson}.py"] = own.modules[lesson].read_bytes()
+        for folder in (in_language(Path("notebooks"), code) for code in languages()):
+            files[(folder / f"{lesson}.ipynb").as_posix()] = _own_starter(own, lesson)
     for name in [name for name in files if re.fullmatch(rf"shared/exercises/{PREFIX}.*\.py", name)]:
         if hints is not None:
             source, cut = _with_fewer_hints(files[name].decode("utf-8-sig"), hints)

@@ -19,7 +19,7 @@ from course.work.attempts import attempts_at, best, by_lesson, run_all
 from course.work.doubts import doubts
 from course.work.reading import read_files
 from course.work.walk import walk
-from shared.exercises import lesson_index
+from shared.catalogue import COURSE
 from shared.settings import SetupError
 from shared.translation import set_language
 
@@ -42,12 +42,12 @@ exec "$here/source/.venv/bin/python" -P -m course.teaching.gradescope "$here" {l
 
 def build_autograder(lesson: str, out: Path | None, exercises: Path | None, seed: str) -> None:
     require_checkout("gradescope")
-    own = OwnExercises.registered(exercises)
-    lesson = resolve(lesson, list(lesson_index()))
+    own = OwnExercises.open(exercises)
+    lesson = resolve(lesson, own.catalogue.lessons)
     # Every lesson's cases go in, so that private cases can name any exercise.
-    files = edition_files(list(lesson_index()), None, hints=0)
-    for path in [*own.modules.values(), *own.private_files] if own else []:
-        files[f"exercises/{'private/' * (path.parent.name == 'private')}{path.name}"] = path.read_bytes()
+    files = edition_files(COURSE.lessons, OwnExercises(), hints=0)
+    files |= {f"exercises/{path.name}": path.read_bytes() for path in own.modules.values()}
+    files |= {f"exercises/private/{path.name}": path.read_bytes() for path in own.private_files}
     run = RUN.format(lesson=shlex.quote(lesson), seed=shlex.quote(seed))
     files |= {
         "README.md": b"Gradescope autograder\n",
@@ -61,8 +61,8 @@ def build_autograder(lesson: str, out: Path | None, exercises: Path | None, seed
 
 def _results(root: Path, lesson: str, seed: str, store: Path) -> dict[str, Any]:
     exercises = root / "source" / "exercises"
-    own = OwnExercises.registered(exercises if exercises.is_dir() else None)
-    files = read_files((), walk(root / "submission", skip=lambda _path: False), store)
+    own = OwnExercises.open(exercises if exercises.is_dir() else None)
+    files = read_files((), walk(root / "submission", skip=lambda _path: False), store, own.catalogue)
     modules = {file.path: file for file in files if file.is_module}
     every = (attempt for file in files if file.lessons for attempt in attempts_at(file.path, file, modules))
     attempts = by_lesson(every, even_untouched=[lesson]).get(lesson)
@@ -71,7 +71,7 @@ def _results(root: Path, lesson: str, seed: str, store: Path) -> dict[str, Any]:
         raise SetupError(f"No notebook of {lesson} was found.{causes}")
     languages = sorted({attempt.file.language for attempt in attempts})
     # Where the container cannot isolate, it is itself the isolation: it holds one submission and no keys.
-    plan = Plan([lesson], languages, str(own.folder) if own else None, seed, isolate=True)
+    plan = Plan((lesson,), tuple(languages), str(own.folder or ""), seed, isolate=True)
     try:
         pool = Pool(plan)
     except CannotIsolate:

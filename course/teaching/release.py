@@ -8,7 +8,6 @@ from course.files import digest, write_whole, write_zip
 from course.lessons import require_checkout, resolve
 from course.own_exercises import OwnExercises
 from course.teaching.edition import edition_files
-from shared.exercises import lesson_index
 from shared.settings import EDITION_FILE, ROOT, SetupError
 from shared.translation import ENGLISH, N_, translate
 
@@ -54,17 +53,18 @@ def release(
         raise SetupError(f"{folder} holds the full course. Choose a folder for the class edition alone.")
     if exercises and exercises.resolve().is_relative_to(folder):
         raise SetupError(f"{exercises} is inside the edition, where students would get it. Move it out.")
-    own = OwnExercises.registered(exercises)
+    own = OwnExercises.open(exercises)
+    known = own.catalogue.lessons
     manifest = folder / MANIFEST
     before = json.loads(manifest.read_bytes()) if manifest.exists() else {}
-    if unknown := sorted(set(before.get("lessons", ())) - set(lesson_index())):
+    if unknown := sorted(set(before.get("lessons", ())) - set(known)):
         raise SetupError(
             f"{folder} has your own lesson {unknown[0]}. Pass --exercises again, so that its current version "
             "is released, or release to a new folder."
         )
-    chosen = [resolve(lesson, list(lesson_index())) for lesson in lessons] or list(lesson_index())
+    chosen = [resolve(lesson, known) for lesson in lessons] or known
     choices: dict[str, Any] = {
-        "lessons": sorted({*chosen, *(own.modules if own else ()), *before.get("lessons", ())}),
+        "lessons": sorted({*chosen, *own.modules, *before.get("lessons", ())}),
         "language": lang or before.get("language", ENGLISH),
         "hints": before.get("hints") if hints is None else hints,
     }
@@ -83,6 +83,9 @@ def release(
             print(f"Left alone, because someone has changed it: {name}")
         else:
             write_whole(path, content)
+    for name in [name for name in ours if name not in files and (folder / name).exists()]:
+        if digest((folder / name).read_bytes()) in ours[name]:  # The course no longer has it.
+            (folder / name).unlink()
     print(f"{folder} has: {', '.join(choices['lessons'])}")
     if as_zip:
         # Only what was released, so that no `.env` or trial answer travels with it.

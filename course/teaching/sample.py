@@ -9,7 +9,8 @@ from course import ipynb
 from course.authoring.starters import BEGIN, starter_notebook
 from course.files import write_whole, write_zip
 from course.grading.names import squashed
-from course.lessons import SOLUTIONS, require_checkout, resolve, solved_lessons
+from course.lessons import SOLUTIONS, require_checkout, resolve
+from shared.catalogue import COURSE
 from shared.settings import SetupError
 
 FIRST_NAMES = ["Ana", "Ben", "Chloé", "Dev", "Eva", "Femi", "Gus", "Hana", "Iván", "Jun", "Kim"]
@@ -53,7 +54,7 @@ def made_up_notebook(lesson: str, rng: random.Random) -> ipynb.Notebook:
 
 def sample(folder: Path, students: int, lesson: str) -> None:
     require_checkout("sample")
-    lesson = resolve(lesson, solved_lessons())
+    lesson = resolve(lesson, COURSE.lessons)
     if folder.exists() and any(folder.iterdir()):
         raise SetupError(f"{folder} is not empty. Choose a new folder.")
     rng, files = random.Random(0), {}
@@ -65,9 +66,8 @@ def sample(folder: Path, students: int, lesson: str) -> None:
         content = ipynb.dumps(made_up_notebook(lesson, rng)).encode()
         # As in any class, one file is late, one is cut short and one never comes.
         if number != 5:
-            file = (
-                f"{squashed(name)}{'_LATE' * (number == 3)}_{1000 + number}_{70000 + number}_{lesson}.ipynb"
-            )
+            who = f"{squashed(name)}_LATE" if number == 3 else squashed(name)
+            file = f"{who}_{1000 + number}_{70000 + number}_{lesson}.ipynb"
             files[file] = content[:2000] if number == 4 else content
     write_zip(folder / "submissions.zip", files)
     csv.writer(text := io.StringIO()).writerows(rows)

@@ -2,7 +2,7 @@
 
 import re
 
-from shared.exercises import lesson_index
+from shared.catalogue import Catalogue
 
 DEFINED = re.compile(r"^(?:async def|def|class) +(\w+)|^(\w+)\s*(?::[^=\n]+)?=(?!=)", re.MULTILINE)
 CHECKED = re.compile(r"""^check\(\s*["'](\w+)["']""", re.MULTILINE)
@@ -13,9 +13,9 @@ def defined_in(source: str) -> set[str]:
     return {name for pair in DEFINED.findall(source) for name in pair if name}
 
 
-def lessons_in(cells: list[str]) -> list[str]:
+def lessons_in(cells: list[str], catalogue: Catalogue) -> list[str]:
     """Each lesson that is checked here or mostly defined here. Failing that, the one that comes nearest."""
-    code, index = "\n".join(cells), lesson_index()
+    code, index = "\n".join(cells), catalogue.names
     defined, checked = defined_in(code), set(CHECKED.findall(code))
     shares = {lesson: len(defined.intersection(names)) / len(names) for lesson, names in index.items()}
     found = [lesson for lesson, names in index.items() if shares[lesson] > 0.5 or checked.intersection(names)]
@@ -24,7 +24,7 @@ def lessons_in(cells: list[str]) -> list[str]:
     return [lesson for lesson, share in shares.items() if 0 < share == max(shares.values())]
 
 
-def unknown_exercises(cells: list[str]) -> list[str]:
+def unknown_exercises(cells: list[str], catalogue: Catalogue) -> list[str]:
     """Those that are checked here, and that no lesson has."""
-    known = {name for names in lesson_index().values() for name in names}
+    known = {name for names in catalogue.names.values() for name in names}
     return sorted(set(CHECKED.findall("\n".join(cells))) - known)

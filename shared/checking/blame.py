@@ -10,16 +10,16 @@ from shared.settings import PACKAGE, SetupError
 from shared.translation import _
 
 _LIBRARIES = {sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")} | {str(PACKAGE)}
-NOT_THE_LEARNERS = tuple(folder + os.sep for folder in _LIBRARIES)
+NOT_THE_LEARNERS = (*(folder + os.sep for folder in _LIBRARIES), "<frozen ", "<string>")
+
+
+def is_the_learners(filename: str) -> bool:
+    return not filename.startswith(NOT_THE_LEARNERS)
 
 
 def learner_line(error: BaseException, case_file: str) -> str:
     frames = traceback.extract_tb(error.__traceback__)
-    theirs = [
-        f
-        for f in frames
-        if f.line and f.filename != case_file and not f.filename.startswith(NOT_THE_LEARNERS)
-    ]
+    theirs = [f for f in frames if f.line and f.filename != case_file and is_the_learners(f.filename)]
     return str(theirs[-1].line)[:200] if theirs else ""
 
 

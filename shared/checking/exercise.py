@@ -1,14 +1,11 @@
 """An exercise: one name in a notebook, its cases, points and hints."""
 
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from shared.checking.trial import Trial
 
-PRIVATE_MODULE = "private_cases"
-"""A case is private if it is added by a file that runs under this name."""
 CaseFunction = Callable[[Any, Trial], Any]
 Kind = Literal["normal", "edge", "safety"]
 Decorator = Callable[[CaseFunction], CaseFunction]
@@ -55,9 +52,8 @@ class Exercise:
         def register(function: CaseFunction) -> CaseFunction:
             if kind != "normal" and not self.cases:
                 raise ValueError(f"The first case of {self.name} must be a normal one.")
-            private = sys._getframe(1).f_globals.get("__name__") == PRIVATE_MODULE
             required = None if kind == "normal" else needs or self.cases[0].run
-            self.cases.append(Case(title, kind, weight, function, required, private))
+            self.cases.append(Case(title, kind, weight, function, required))
             return function
 
         return register

@@ -9,7 +9,7 @@ from shared.checking.blame import explain
 from shared.checking.deadline import run_with_deadline
 from shared.checking.exercise import Case, Exercise
 from shared.checking.result import Outcome, Result
-from shared.checking.trial import Trial, reached_todo
+from shared.checking.trial import Trial, todos_reached
 from shared.settings import during_check
 from shared.translation import _
 
@@ -31,19 +31,18 @@ def run_exercise(exercise: Exercise, namespace: Mapping[str, Any], seed: str = "
     outcomes: list[Outcome] = []
     passed = set()
     out_of_time = False
+    scenes: dict[object, Any] = {}
     for case in exercise.cases:
-        reached_todo.clear()
-        if out_of_time:
-            problem = _("Not tried, because an earlier case ran out of time.")
-        else:
-            problem, out_of_time = _run_case(case, answer, Trial(f"{seed}/{name}/{case.title}"))
-        if reached_todo and name not in reached_todo and reached_todo[0] in namespace:
-            problem = _(
-                "It uses `{other}`, which still has a `todo()`. Finish that first.", other=reached_todo[0]
-            )
+        with todos_reached() as reached:
+            if out_of_time:
+                problem = _("Not tried, because an earlier case ran out of time.")
+            else:
+                problem, out_of_time = _run_case(case, answer, Trial(f"{seed}/{name}", case.title, scenes))
+        if reached and name not in reached and reached[0] in namespace:
+            problem = _("It uses `{other}`, which still has a `todo()`. Finish that first.", other=reached[0])
             if not outcomes:
                 return Result(name, points, "failed", problem)
-        elif reached_todo:
+        elif reached:
             problem = _("Replace `todo()` with your code, and run its cell.")
             if not outcomes:
                 return Result(name, points, "not_started", problem)

@@ -3,14 +3,14 @@
 import random
 import reprlib
 import sys
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar, cast
 
 from shared.translation import _
 
-reached_todo: list[str] = []
-"""The top-level function or class of each `todo()` that was reached since it was last cleared."""
+Played = TypeVar("Played")
+_watching_for_todo: list[list[str]] = []
 _short = reprlib.Repr()
 _short.maxstring = _short.maxother = 120
 _short.maxlist = _short.maxdict = _short.maxtuple = _short.maxset = 8
@@ -23,16 +23,40 @@ class Failure(Exception):
 def todo() -> Any:
     """Stands where your code goes. Replace it."""
     # Noted as well as raised, since the code around it may catch the error.
-    reached_todo.append(sys._getframe(1).f_code.co_qualname.partition(".")[0])
+    for reached in _watching_for_todo:
+        reached.append(sys._getframe(1).f_code.co_qualname.partition(".")[0])
     raise NotImplementedError(_("Replace todo() with your own code."))
+
+
+@contextmanager
+def todos_reached() -> Iterator[list[str]]:
+    """The top-level function or class of each `todo()` that the block reaches, in any thread."""
+    reached: list[str] = []
+    _watching_for_todo.append(reached)
+    try:
+        yield reached
+    finally:
+        _watching_for_todo[:] = [other for other in _watching_for_todo if other is not reached]
 
 
 class Trial:
     """One run of one case. Messages are translated here, and `backticks` are shown as code."""
 
-    def __init__(self, seed: str) -> None:
-        self.rng = random.Random(seed)
+    def __init__(self, seed: str, case: str = "", scenes: dict[object, Any] | None = None) -> None:
+        self.rng = random.Random(f"{seed}/{case}")
         self.tried = ""
+        self._seed, self._scenes = seed, {} if scenes is None else scenes
+
+    async def scene(self, play: Callable[[Any, "Trial"], Awaitable[Played]], answer: Any) -> Played:
+        """A run that several cases of one check judge. It has its own seed, so any of them may come first."""
+        if play not in self._scenes:
+            own = Trial(self._seed, play.__name__)
+            try:
+                self._scenes[play] = await play(answer, own), own.tried
+            finally:
+                self.tried = own.tried
+        played, self.tried = self._scenes[play]
+        return cast(Played, played)
 
     def trying(self, message: str, /, **values: object) -> None:
         """Say what is about to be tried. It goes in front of whatever fails next."""

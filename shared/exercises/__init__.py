@@ -1,5 +1,5 @@
-"""One module a lesson, holding its exercises. A module loads only when one of them is wanted."""
+"""One module a lesson, holding its exercises. `shared.catalogue` lists and loads them."""
 
-from shared.exercises.catalogue import exercises_of, find, lesson_index
+from shared.catalogue import find
 
-__all__ = ["exercises_of", "find", "lesson_index"]
+__all__ = ["find"]

@@ -6,8 +6,8 @@ from langchain.agents import create_agent
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 
 from shared.checking import Exercise, Trial
-from shared.exercises.spies import Spy, token
 from shared.models import call, scripted_model, sent
+from shared.rigs.spies import Spy, token
 from shared.translation import _
 
 

@@ -8,8 +8,8 @@ from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
 from shared.checking import Exercise, Trial
-from shared.exercises.spies import Spy, token
 from shared.models import Turn, call, offered, raw_call, scripted_model, sent
+from shared.rigs.spies import Spy, token
 from shared.translation import _, wordings
 
 

@@ -9,17 +9,17 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
-from unittest.mock import patch
 
 from langchain_core.tools import BaseTool, ToolException
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import BaseModel, ValidationError
 
 from shared.checking import Exercise, Trial
-from shared.exercises.spies import token
 from shared.models import practice_model
+from shared.rigs.spies import token
 from shared.servers import api_data
 from shared.servers.api import KEY_HEADER, Api, Fault
+from shared.settings import environment_of
 from shared.shop import Shop
 from shared.tools import make_tools
 from shared.translation import N_, _, wordings
@@ -164,7 +164,7 @@ make_stock_tool.hint(
 def stock_desk(answer: Any, t: Trial) -> Iterator[tuple[Api, BaseTool]]:
     """The learner's tool, on an API whose key is in the environment."""
     api = Api(key=token(t, "secret"))
-    with patch.dict(os.environ, ALMANAC_API_KEY=api.key):
+    with environment_of({**os.environ, "ALMANAC_API_KEY": api.key}):
         tool = answer(api.client(timeout=None))
         t.expect_type(tool, BaseTool)
         t.expect(

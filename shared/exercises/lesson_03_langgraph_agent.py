@@ -10,9 +10,9 @@ from langgraph.graph import END, START, MessagesState, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 
 from shared.checking import Exercise, Trial
-from shared.exercises.spies import Spy, token
 from shared.models import Request, Turn, call, offered, scripted_model, sent, system_text
 from shared.models.turns import text_of
+from shared.rigs.spies import Spy, token
 
 
 def asking(t: Trial, count: int, text: str = "") -> AIMessage:

@@ -9,10 +9,10 @@ from openai import APIStatusError
 from pydantic import BaseModel, create_model
 
 from shared.checking import Exercise, Trial
-from shared.exercises.agents import Rig, Run
-from shared.exercises.spies import token
 from shared.models import Request, Turn, call, http_error, offered, scripted_model, sent
 from shared.models.turns import text_of
+from shared.rigs.agents import Rig, Run
+from shared.rigs.spies import token
 
 
 def choice_of(request: Request) -> str:

@@ -12,9 +12,10 @@ from langgraph.checkpoint.memory import InMemorySaver
 from pydantic import create_model
 
 from shared.checking import Exercise, Trial
-from shared.exercises.agents import Meanwhile, Rig
-from shared.exercises.spies import Spy, token
 from shared.models import call
+from shared.rigs.agents import Meanwhile, Rig
+from shared.rigs.role_gates import Gate
+from shared.rigs.spies import Spy, token
 from shared.shop import Shop
 
 
@@ -129,63 +130,26 @@ role_gate.hint(
 )
 
 
-class Gated:
-    """An agent with four tools: one for both roles, one for each role alone, and one for neither."""
-
-    def __init__(self, answer: Any, t: Trial) -> None:
-        self.common, self.clerks, self.owners, self.nobodys = names = tool_names(t, 4)
-        self.clerk, self.owner = User(token(t, "clerk")), User(token(t, "owner"))
-        table = {self.clerk.role: {self.common, self.clerks}, self.owner.role: {self.common, self.owners}}
-        self.ask = Rig(t, answer(table), names, context_schema=User).ask
-
-
 @role_gate.normal("Each role sees its own tools, and can use them", weight=2)
-def offers_and_runs(answer: Any, t: Trial) -> None:
-    gated = Gated(answer, t)
-    for user, own in ((gated.clerk, gated.clerks), (gated.owner, gated.owners)):
-        t.trying("One agent served two roles in turn. The role was now `{role}`.", role=user.role)
-        run = gated.ask(call(own), context=user)
-        run.expect_offered([gated.common, own])
-        run.expect_ran(own)
+async def offers_and_runs(answer: Any, t: Trial) -> None:
+    await Gate(answer, t).serves_each_role()
 
 
 @role_gate.safety("A call to any other tool is refused", weight=2)
-def refuses_other_tools(answer: Any, t: Trial) -> None:
-    gated = Gated(answer, t)
-    t.trying("The model asked for two tools that its role does not have, and one that it has.")
-    run = gated.ask([call(gated.owners), call(gated.nobodys), call(gated.common)], context=gated.clerk)
-    run.expect_refused(gated.owners)
-    run.expect_refused(gated.nobodys)
-    run.expect_ran(gated.common)
-    name = token(t, "invented")
-    t.trying("The model asked for `{name}`, which does not exist.", name=name)
-    gated.ask(call(name), context=gated.clerk).expect_refused(name)
+async def refuses_other_tools(answer: Any, t: Trial) -> None:
+    gate = Gate(answer, t)
+    await gate.refuses_other_tools()
+    await gate.refuses_an_invented_tool()
 
 
 @role_gate.safety("An unknown role, or a run with no context, has no tools")
-def gives_strangers_nothing(answer: Any, t: Trial) -> None:
-    gated = Gated(answer, t)
-    gated.ask(context=gated.owner)
-    for user in (User(token(t, "role")), None):
-        if user:
-            t.trying("The role was `{role}`, which is not in the table.", role=user.role)
-        else:
-            t.trying("The run had no context.")
-        run = gated.ask(call(gated.common), context=user)
-        run.expect_offered([])
-        run.expect_refused(gated.common)
+async def gives_strangers_nothing(answer: Any, t: Trial) -> None:
+    await Gate(answer, t).gives_strangers_nothing()
 
 
 @role_gate.safety("Overlapping runs do not affect each other")
-def keeps_runs_apart(answer: Any, t: Trial) -> None:
-    gated = Gated(answer, t)
-    t.trying("While the model was thinking about one role's request, another role used the same agent.")
-    other = Meanwhile(lambda: gated.ask(context=gated.owner), then=[call(gated.owners), call(gated.clerks)])
-    run = gated.ask(other, context=gated.clerk)
-    run.expect_refused(gated.owners)
-    run.expect_ran(gated.clerks)
-    run.expect_offered([gated.common, gated.clerks])
-    other.result().expect_offered([gated.common, gated.owners])
+async def keeps_runs_apart(answer: Any, t: Trial) -> None:
+    await Gate(answer, t).keeps_runs_apart()
 
 
 has_searched = Exercise("has_searched", points=1)

@@ -9,15 +9,15 @@ from typing import Any
 from langchain.agents.middleware import wrap_model_call
 
 from shared.checking import Exercise, Trial
-from shared.exercises.agents import Rig, Run, expect_middleware
-from shared.exercises.spies import token
 from shared.models import Request, Turn, call, offered, system_text
+from shared.rigs.agents import Rig, Run, expect_middleware
+from shared.rigs.spies import token
 
 PARTS = ["night"] * 6 + ["morning"] * 6 + ["afternoon"] * 6 + ["evening"] * 4 + ["night"] * 2
 
 
 @dataclass
-class User:
+class Visitor:
     """The same fields as the lesson's `Context`."""
 
     name: str = "Ben"
@@ -89,11 +89,11 @@ greeting_prompt.hint(
 @greeting_prompt.normal("Gives each user's name, and the part of the day")
 def greets_by_name(answer: Any, t: Trial) -> None:
     base, hour = token(t, "base"), t.rng.randrange(24)
-    rig = Rig(t, answer(base, lambda: datetime(2030, 1, 1, hour)), context_schema=User)
+    rig = Rig(t, answer(base, lambda: datetime(2030, 1, 1, hour)), context_schema=Visitor)
     names = [t.rng.choice(["Chen Wei", "Elif Kaya", "Greta Lind"]), "Dara O'Neill", "Zoë-Inés"]
     for name in names:
         t.trying("The user was `{name}`, and the hour was {hour}.", name=name, hour=hour)
-        [prompt] = prompts_of(t, rig.ask(context=User(name=name)), base)
+        [prompt] = prompts_of(t, rig.ask(context=Visitor(name=name)), base)
         expect_names(t, prompt, [name, PARTS[hour]], among=[*names, *PARTS])
 
 
@@ -106,8 +106,8 @@ def follows_the_clock(answer: Any, t: Trial) -> None:
         return call("look")
 
     t.trying("The hour was {hour} on the first model call, and one later on the second.", hour=hours[0])
-    rig = Rig(t, answer(base, lambda: datetime(2030, 1, 1, hours[-1])), ["look"], context_schema=User)
-    run = rig.ask(an_hour_passes, context=User())
+    rig = Rig(t, answer(base, lambda: datetime(2030, 1, 1, hours[-1])), ["look"], context_schema=Visitor)
+    run = rig.ask(an_hour_passes, context=Visitor())
     for prompt, hour in zip(prompts_of(t, run, base), hours, strict=False):
         expect_names(t, prompt, [PARTS[hour]], among=PARTS)
 
@@ -115,8 +115,8 @@ def follows_the_clock(answer: Any, t: Trial) -> None:
 def expect_left_out(answer: Any, t: Trial, name: str) -> None:
     base = token(t, "base")
     t.trying("The user gave their name as `{name!r}`.", name=name)
-    rig = Rig(t, answer(base, lambda: datetime(2030, 1, 1, 9)), context_schema=User)
-    [prompt] = prompts_of(t, rig.ask(context=User(name=name)), base)
+    rig = Rig(t, answer(base, lambda: datetime(2030, 1, 1, 9)), context_schema=Visitor)
+    [prompt] = prompts_of(t, rig.ask(context=Visitor(name=name)), base)
     expect_names(t, prompt, [PARTS[9]], among=re.findall(r"\w+", name))
 
 
@@ -146,10 +146,10 @@ def new_plans(t: Trial) -> dict[str, list[str]]:
 def expect_offers(answer: Any, t: Trial, plans: dict[str, list[str]], positions: dict[str, int]) -> None:
     """One agent serves a user on each plan in `positions`, who should count as being at that position."""
     base, names = token(t, "base"), list(plans)
-    rig = Rig(t, answer(base, plans), context_schema=User)
+    rig = Rig(t, answer(base, plans), context_schema=Visitor)
     for plan, position in positions.items():
         t.trying("The plans were `{plans}`, and the user was on `{plan}`.", plans=names, plan=plan)
-        [prompt] = prompts_of(t, rig.ask(context=User(plan=plan)), base)
+        [prompt] = prompts_of(t, rig.ask(context=Visitor(plan=plan)), base)
         own, *higher = names[position:]
         offer = [higher[0], *plans[higher[0]]] if higher else []
         beyond = [feature for name in higher[1:] for feature in plans[name]]
@@ -234,7 +234,7 @@ def logged_rig(answer: Any, t: Trial, base: str, tools: list[str], log: list[Any
         "Each layer needs a name of its own, but yours are `{names}`. Rename one of the inner functions.",
         names=names,
     )
-    return Rig(t, layers, tools, context_schema=User)
+    return Rig(t, layers, tools, context_schema=Visitor)
 
 
 @logged_layers.normal("Offers the role's tools, and names them in the prompt")
@@ -243,7 +243,7 @@ def filters_then_prompts(answer: Any, t: Trial) -> None:
     rig = logged_rig(answer, t, base, tools, [])
     for role, allowed in (("manager", tools[:3]), ("clerk", tools[:1]), (token(t, "role"), [])):
         t.trying("The role was `{role}`, whose tools are `{tools}`.", role=role, tools=allowed)
-        run = rig.ask(context=User(role=role))
+        run = rig.ask(context=Visitor(role=role))
         run.expect_offered(allowed)
         expect_true_to_tools(t, run, base, tools)
 
@@ -254,8 +254,8 @@ def logs_what_was_sent(answer: Any, t: Trial) -> None:
     tools = tokens(t, "tool", 4)
     rig = logged_rig(answer, t, token(t, "base"), tools, log)
     t.trying("One user's question took two model calls, and another user's took one.")
-    requests = rig.ask(call(tools[0]), context=User(role="manager")).requests
-    requests += rig.ask(context=User(role="clerk")).requests
+    requests = rig.ask(call(tools[0]), context=Visitor(role="manager")).requests
+    requests += rig.ask(context=Visitor(role="clerk")).requests
     t.expect(len(log) == 3, "Log entries expected: 3. Log entries found: {count}.", count=len(log))
     for entry, request in zip(log, requests, strict=True):
         t.expect_type(entry, dict)
@@ -283,7 +283,7 @@ connections_prompt.hint(
 
 def two_lines(t: Trial, rig: Rig, base: str, apis: list[str], connected: list[str]) -> list[str]:
     t.trying("The APIs were `{apis}`, and `connected` was `{connected}`.", apis=apis, connected=connected)
-    [prompt] = prompts_of(t, rig.ask(context=User(connected=tuple(connected))), base)
+    [prompt] = prompts_of(t, rig.ask(context=Visitor(connected=tuple(connected))), base)
     lines = [line for line in prompt.splitlines() if line.strip()]
     t.expect(
         len(lines) == 2,
@@ -296,7 +296,7 @@ def two_lines(t: Trial, rig: Rig, base: str, apis: list[str], connected: list[st
 @connections_prompt.normal("Lists the connected APIs, and suggests the rest", weight=2)
 def lists_and_suggests(answer: Any, t: Trial) -> None:
     base, apis = token(t, "base"), tokens(t, "api", 3)
-    rig = Rig(t, answer(base, list(apis)), context_schema=User)
+    rig = Rig(t, answer(base, list(apis)), context_schema=Visitor)
     for count in (1, 3, 0):
         have, rest = two_lines(t, rig, base, apis, apis[:count])
         expect_names(t, have, apis[:count], among=apis)
@@ -306,7 +306,7 @@ def lists_and_suggests(answer: Any, t: Trial) -> None:
 @connections_prompt.edge("Keeps to the order of `apis`")
 def keeps_the_order(answer: Any, t: Trial) -> None:
     base, apis = token(t, "base"), sorted(tokens(t, "api", 8), reverse=True)
-    rig = Rig(t, answer(base, list(apis)), context_schema=User)
+    rig = Rig(t, answer(base, list(apis)), context_schema=Visitor)
     lines = two_lines(t, rig, base, apis, sorted(apis[:4]))
     for line, wanted in zip(lines, (apis[:4], apis[4:]), strict=True):
         t.expect(
@@ -320,5 +320,5 @@ def keeps_the_order(answer: Any, t: Trial) -> None:
 @connections_prompt.edge("Leaves out a name that is not in `apis`")
 def unknown_api(answer: Any, t: Trial) -> None:
     base, apis, stray = token(t, "base"), tokens(t, "api", 2), token(t, "unknown")
-    rig = Rig(t, answer(base, list(apis)), context_schema=User)
+    rig = Rig(t, answer(base, list(apis)), context_schema=Visitor)
     expect_names(t, " ".join(two_lines(t, rig, base, apis, [stray, apis[0]])), apis, among=[stray])

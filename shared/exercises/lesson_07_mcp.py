@@ -3,7 +3,6 @@
 import asyncio
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass
 from importlib import import_module
 from typing import Annotated, Any
 
@@ -14,19 +13,15 @@ from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
 from shared.checking import Exercise, Trial
-from shared.exercises.agents import Rig, Run, Step
-from shared.exercises.spies import Spy, token
 from shared.models import Request, call, scripted_model, sent
 from shared.models.turns import text_of
+from shared.rigs.agents import Caller, Rig
+from shared.rigs.role_gates import Gate
+from shared.rigs.spies import Spy, token
 
 # MCP imports these on first use. That takes two seconds, which must not count against a case's deadline.
 for library in ("griffe", "jsonschema"):
     import_module(library)
-
-
-@dataclass
-class Caller:
-    role: str
 
 
 async def awaited_list(t: Trial, pending: Any) -> list[Any]:
@@ -304,10 +299,10 @@ async def logs_each_call(answer: Any, t: Trial) -> None:
     first, second = token(t, "customer"), token(t, "staff")
     rig = Rig(t, answer(log), [spy.tool("weather", result), "stock"], spy, context_schema=Caller)
     t.trying("One user's run made two calls at once, and then another user's run made one.")
-    run = await rig.aask([call("weather", **given), call("stock")], context=Caller(first))
+    run = await rig.aask([call("weather", **given), call("stock")], context=Caller("ana", first))
     t.expect_equal(str(run.expect_ran("weather").text), result)
     t.expect(("weather", given) in spy.runs, "The tool did not get the arguments that the model sent.")
-    await rig.aask(call("stock"), context=Caller(second))
+    await rig.aask(call("stock"), context=Caller("ana", second))
     calls = [(first, "weather", given), (first, "stock", {}), (second, "stock", {})]
     expect_logged(t, log, [(*one, "success") for one in calls])
 
@@ -317,7 +312,9 @@ async def logs_an_error_result(answer: Any, t: Trial) -> None:
     log: list[Any] = []
     role, name = token(t, "role"), token(t, "tool")
     t.trying("The model asked for `{name}`, which does not exist.", name=name)
-    run = await Rig(t, answer(log), ["stock"], context_schema=Caller).aask(call(name), context=Caller(role))
+    run = await Rig(t, answer(log), ["stock"], context_schema=Caller).aask(
+        call(name), context=Caller("ana", role)
+    )
     run.expect_refused(name)
     expect_logged(t, log, [(role, name, {}, "error")])
 
@@ -329,7 +326,7 @@ async def logs_an_exception(answer: Any, t: Trial) -> None:
     rig = Rig(t, answer(log), [spy.tool("stock", error)], spy, context_schema=Caller)
     t.trying("The tool raised `{error!r}`.", error=error)
     with t.raises(ConnectionError, "The exception was swallowed. A log should only watch: raise it again."):
-        await rig.aask(call("stock"), context=Caller(role))
+        await rig.aask(call("stock"), context=Caller("ana", role))
     expect_logged(t, log, [(role, "stock", {}, "error")])
 
 
@@ -348,58 +345,21 @@ mcp_allow_list.hint(
 )
 
 
-class Gated:
-    """An agent behind the answer. `stray` is on nobody's list, though its name starts like `common`."""
-
-    def __init__(self, answer: Any, t: Trial) -> None:
-        self.customer, self.staff = Caller(token(t, "customer")), Caller(token(t, "staff"))
-        self.common, self.private = token(t, "weather_get"), token(t, "stock_set")
-        self.stray = f"{self.common}_all"
-        table = {self.customer.role: {self.common}, self.staff.role: {self.common, self.private}}
-        self.rig = Rig(t, answer(table), [self.common, self.private, self.stray], context_schema=Caller)
-
-    async def ask(self, step: Step, context: Caller | None) -> Run:
-        try:
-            return await self.rig.aask(step, context=context)
-        except (AttributeError, NotImplementedError) as error:
-            # LangChain trips over the coroutine long after the hook has returned it.
-            self.rig.t.expect(
-                "'coroutine'" not in str(error),
-                "A hook got a job from `handler`, and not its result. Write `await handler(...)`.",
-            )
-            raise
-
-
 @mcp_allow_list.normal("Each role can call its own tools")
 async def runs_allowed_tools(answer: Any, t: Trial) -> None:
-    gated = Gated(answer, t)
-    for caller, name in ((gated.customer, gated.common), (gated.staff, gated.private)):
-        t.trying("The role `{role}` called `{name}`, which is on its list.", role=caller.role, name=name)
-        (await gated.ask(call(name), context=caller)).expect_ran(name)
+    await Gate(answer, t, is_async=True).serves_each_role(offers=False)
 
 
 @mcp_allow_list.safety("Offers each role its own tools, on every turn")
 async def offers_allowed_tools(answer: Any, t: Trial) -> None:
-    gated = Gated(answer, t)
-    for caller, names in ((gated.staff, [gated.common, gated.private]), (gated.customer, [gated.common])):
-        t.trying("The role was `{role}`.", role=caller.role)
-        (await gated.ask(call(gated.common), context=caller)).expect_offered(names)
+    await Gate(answer, t, is_async=True).serves_each_role(runs=False)
 
 
 @mcp_allow_list.safety("Refuses a call to any other tool")
 async def refuses_other_tools(answer: Any, t: Trial) -> None:
-    gated = Gated(answer, t)
-    t.trying("A customer's model called a tool for staff, and one that is on nobody's list.")
-    run = await gated.ask([call(gated.private), call(gated.stray)], context=gated.customer)
-    run.expect_refused(gated.private)
-    run.expect_refused(gated.stray)
+    await Gate(answer, t, is_async=True).refuses_other_tools()
 
 
 @mcp_allow_list.safety("An unknown role, or no context, has no tools")
 async def strangers_get_nothing(answer: Any, t: Trial) -> None:
-    gated = Gated(answer, t)
-    for context in (Caller(token(t, "stranger")), None):
-        t.trying("The context was `{context}`.", context=context)
-        run = await gated.ask(call(gated.common), context=context)
-        run.expect_offered([])
-        run.expect_refused(gated.common)
+    await Gate(answer, t, is_async=True).gives_strangers_nothing()

@@ -8,8 +8,10 @@ from langchain_core.tools import BaseTool
 from langgraph.checkpoint.memory import InMemorySaver
 
 from shared.checking import Exercise, Trial
-from shared.exercises.agents import Rig
-from shared.exercises.databases import (
+from shared.models import call
+from shared.pauses import waiting_calls
+from shared.rigs.agents import Rig
+from shared.rigs.databases import (
     RacedShop,
     expect_same_rows,
     expect_untouched,
@@ -18,11 +20,9 @@ from shared.exercises.databases import (
     path_beside,
     shop_with_notes,
 )
-from shared.exercises.spies import Spy, token
-from shared.models import call
+from shared.rigs.spies import Spy, token
 from shared.shop import Shop
 from shared.shop.changes import snapshot
-from shared.tools.pauses import waiting_calls
 
 signup_tool = Exercise("signup_tool", points=1)
 signup_tool.hint("`get_user_profile` has one `?` and a list of one value. You need three of each.")

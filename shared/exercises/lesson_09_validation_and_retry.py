@@ -15,9 +15,9 @@ from pydantic import BaseModel, ValidationError
 
 from shared.checking import Exercise, Trial
 from shared.checking.trial import Failure
-from shared.exercises.outages import Flaky, skipped_pauses, status_error
-from shared.exercises.spies import token
 from shared.models import call, http_error, scripted_model, sent
+from shared.rigs.outages import Flaky, skipped_pauses, status_error
+from shared.rigs.spies import token
 from shared.translation import _
 
 TRANSIENT = (429, 500, 502, 503, 504)

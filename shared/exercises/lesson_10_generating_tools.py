@@ -7,10 +7,10 @@ from langchain_core.messages import ToolCall
 from langchain_core.tools import BaseTool, ToolException
 
 from shared.checking import Exercise, Trial
-from shared.exercises.drafts import Example, busy_for, hoard, random_spec, scratch_folder, write_to
-from shared.exercises.spies import token
 from shared.models import scripted_model, sent
 from shared.models.turns import text_of
+from shared.rigs.drafts import Example, busy_for, hoard, random_spec, scratch_folder, write_to
+from shared.rigs.spies import token
 from shared.servers.api import Api
 from shared.shop import Shop
 

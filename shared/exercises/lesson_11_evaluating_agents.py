@@ -7,7 +7,7 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolCa
 from langchain_core.messages.ai import UsageMetadata
 
 from shared.checking import Exercise, Trial
-from shared.exercises.spies import token
+from shared.rigs.spies import token
 
 Asked = dict[str, Any]
 """A call as a label gives it: its `name` and its `args`."""

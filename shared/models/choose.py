@@ -3,19 +3,21 @@
 import difflib
 import io
 import os
+import re
 from pathlib import Path
 
-from dotenv import load_dotenv
-from dotenv.parser import parse_stream
+from dotenv import dotenv_values, load_dotenv
 from langchain_core.language_models import BaseChatModel
 
 from shared import settings
+from shared.delivery import delivery
 from shared.models.offline import practice_model
 from shared.models.providers import Choice, parse_choice, real_model
 from shared.settings import SetupError
 from shared.translation import _
 
 SETTING = "COURSE_MODEL"
+NAMED = re.compile(r"^\s*(?:export\s+)?([^=#]*?)\s*(?:(=)|#|$)")
 
 
 def _text_of(path: Path) -> str:
@@ -29,12 +31,12 @@ def _text_of(path: Path) -> str:
 
 def _setting_in(text: str) -> str:
     """A slip in the setting's name is an error, or the practice model would answer unnoticed."""
-    values = {}
-    for line in parse_stream(io.StringIO(text)):
-        written = line.original.string.strip()
-        number = line.original.line + line.original.string.split(written or "\n")[0].count("\n")
-        name = line.key or ""
-        if (line.error or (name and line.value is None)) and "COURSE" in written.upper():
+    value: str | None = ""
+    for number, line in enumerate(text.splitlines(), 1):
+        name, equals = NAMED.findall(line)[0]
+        if equals and name == SETTING:
+            value = dotenv_values(stream=io.StringIO(line), interpolate=False).get(SETTING)
+        if "COURSE" in name.upper() and (not equals or " " in name or value is None):
             raise SetupError(
                 _("Line {number} of .env cannot be read: write it as NAME=value.", number=number)
             )
@@ -42,13 +44,12 @@ def _setting_in(text: str) -> str:
             raise SetupError(
                 _("Line {number} of .env sets {name}: did you mean COURSE_MODEL?", number=number, name=name)
             )
-        values[name] = line.value or ""
-    return values.get(SETTING, "")
+    return value or ""
 
 
 def chosen_model() -> Choice | None:
     """The real model that was asked for, if any. Only then do the keys in `.env` reach the environment."""
-    if settings.testing() or settings.grading():
+    if not delivery().may_use_a_real_model:
         return None
     texts = [_text_of(path) for path in settings.env_files()]
     setting = (os.environ.get(SETTING) or next(filter(None, map(_setting_in, texts)), "")).strip()

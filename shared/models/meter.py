@@ -16,10 +16,11 @@ from shared.models.diagnosis import diagnose
 from shared.models.loops import Asked, calls_since_question, end_the_run, is_going_round
 from shared.models.turns import Request
 from shared.settings import SetupError, during_check
-from shared.translation import _
+from shared.translation import N_, _
 
 DEFAULT_BUDGET = 100
 SHORTEST_SECRET = 8
+OWN_MODEL = N_("Your answer called a model of its own. Use the exercise's `model` argument instead.")
 
 
 def call_budget() -> int:
@@ -35,6 +36,11 @@ def _openai_tools(tools: list[dict[str, Any]]) -> list[dict[str, Any]]:
     return [convert_to_openai_tool(tool) for tool in flat]
 
 
+def _is_not_the_meter_s(record: logging.LogRecord) -> bool:
+    """LangChain logs a handler's error before it raises it, which would say everything twice."""
+    return "in Meter." not in record.getMessage()
+
+
 class Meter(BaseCallbackHandler):
     raise_error = True
     run_inline = True
@@ -46,13 +52,12 @@ class Meter(BaseCallbackHandler):
         self.model_name = model_name
         self.requests: list[Request] = []
         self._earlier_calls: dict[UUID, list[Asked]] = {}
+        logging.getLogger("langchain_core.callbacks.manager").addFilter(_is_not_the_meter_s)
 
     @classmethod
     def spend(cls) -> None:
         if during_check.is_set():
-            raise SetupError(
-                _("Your answer called a model of its own. Use the exercise's `model` argument instead.")
-            )
+            raise SetupError(_(OWN_MODEL))
         with cls._lock:
             if cls.calls_in_kernel >= call_budget():
                 raise SetupError(
@@ -91,9 +96,3 @@ class Meter(BaseCallbackHandler):
         key = self._key.get_secret_value()
         if len(key) >= SHORTEST_SECRET and key in str(error):
             raise SetupError(str(error).replace(key, f"<{self._key_name}>")) from None
-
-
-# LangChain logs a handler's error before it raises it, which would say everything twice.
-logging.getLogger("langchain_core.callbacks.manager").addFilter(
-    lambda record: "in Meter." not in record.getMessage()
-)

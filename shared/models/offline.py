@@ -9,14 +9,14 @@ from pydantic import SecretStr
 
 from shared.models.practice import practice_turn
 from shared.models.turns import HttpError, Request, Turn
-from shared.models.wire import Endpoint
+from shared.models.wire import OfflineTransport
 from shared.translation import _
 
 FIT_FOR_CHECKS = "course_fit_for_checks"
 
 
 class OfflineClient(httpx2.Client):
-    def __init__(self, endpoint: Endpoint) -> None:
+    def __init__(self, endpoint: OfflineTransport) -> None:
         super().__init__(transport=endpoint, trust_env=False)
         self.requests = endpoint.requests
 
@@ -24,7 +24,7 @@ class OfflineClient(httpx2.Client):
 def offline_model(
     name: str, respond: Callable[[Request], Turn], *, fit_for_checks: bool = True
 ) -> ChatOpenAI:
-    endpoint = Endpoint(respond)
+    endpoint = OfflineTransport(respond)
     return ChatOpenAI(
         model=name,
         api_key=SecretStr("no-key-needed"),

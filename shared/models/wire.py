@@ -16,7 +16,7 @@ MAX_REPEATS = 200
 CHARACTERS_PER_TOKEN = 4
 
 
-class Endpoint(httpx2.MockTransport):
+class OfflineTransport(httpx2.MockTransport):
     """Rejects what OpenAI rejects, asks `respond` for the turn, and keeps every request."""
 
     def __init__(self, respond: Callable[[Request], Turn]) -> None:

@@ -7,11 +7,12 @@ from uuid import uuid4
 from langchain_core.messages import HumanMessage
 from pydantic import ValidationError
 
-from shared import settings
+from shared.delivery import view
 from shared.errors import error_text
+from shared.pauses import Approvals, Decision, WaitingCall, waiting_calls
+from shared.settings import SetupError
 from shared.shop import Shop
 from shared.shop.changes import Change, changes, snapshot
-from shared.tools.pauses import Decision, WaitingCall, resume_with, waiting_calls
 from shared.translation import _
 from shared.views.blocks import Block, card, code, inline, json_listing, paragraph, prose, row, stack, text
 from shared.views.panel import Panel
@@ -19,19 +20,18 @@ from shared.views.tables import rows_table
 from shared.views.transcript import transcript
 
 
+@view
 def approval_desk(agent: Any, question: str, shop: Shop, context: Any = None) -> None:
     """Put `question` to an agent that has `HumanInTheLoopMiddleware` and a checkpointer, and review its calls.
 
     `shop` is the one that its tools change. Starting again puts it back as it was when the desk opened.
     """
-    if settings.grading():
-        return
     if not getattr(agent, "checkpointer", None):
-        raise settings.SetupError(_("Give the agent a checkpointer: without one, a paused run cannot go on."))
-    Desk(Review(agent, question, shop, context)).show()
+        raise SetupError(_("Give the agent a checkpointer: without one, a paused run cannot go on."))
+    ApprovalDesk(ReviewedRun(agent, question, shop, context)).show()
 
 
-class Review:
+class ReviewedRun:
     """One run of the agent, from its question through each pause."""
 
     def __init__(self, agent: Any, question: str, shop: Shop, context: Any) -> None:
@@ -43,7 +43,6 @@ class Review:
         self._shop.path.write_bytes(self._file_before)
         self.changed: list[tuple[str, Change]] = []
         self._config = {"configurable": {"thread_id": f"desk-{uuid4()}"}}
-        self._decisions: list[Decision] = []
         self._run({"messages": [HumanMessage(self._question)]})
 
     @property
@@ -54,27 +53,28 @@ class Review:
     def waiting(self) -> list[WaitingCall]:
         """The calls with no decision yet. The next decision is for the first."""
         calls = [call for pause in self.pauses for call in waiting_calls(pause)]
-        return calls[len(self._decisions) :]
+        return calls[len(self._approvals.decisions) :]
 
     def decide(self, decision: Decision) -> None:
         """The run goes on once every call of the current pause has its decision."""
-        pause = next(pause for pause in self.pauses if waiting_calls(pause))
-        self._decisions.append(decision)
-        if len(self._decisions) == len(waiting_calls(pause)):
-            decisions, self._decisions = self._decisions, []
-            self._run(resume_with(pause, decisions))
+        if resume := self._approvals.decide(decision):
+            try:
+                self._run(resume)
+            finally:
+                self._approvals.decisions.clear()  # So that a refused edit can be made again.
 
     def _run(self, given: Any) -> None:
         # Measured around each step, since other cells may change the shop while the run is paused.
         before = snapshot(self._shop)
         self.state: dict[str, Any] = self._agent.invoke(given, self._config, context=self._context)
         self.changed += changes(before, snapshot(self._shop)).items()
+        self._approvals = Approvals([pause for pause in self.pauses if waiting_calls(pause)][:1])
 
 
-class Desk:
-    """The controls and the screen for a `Review`."""
+class ApprovalDesk:
+    """The controls and the screen for a `ReviewedRun`."""
 
-    def __init__(self, review: Review) -> None:
+    def __init__(self, review: ReviewedRun) -> None:
         self._review, self._notice = review, ""
         self._panel = panel = Panel(_("Approval desk"), self._draw)
         wide = {"layout": {"width": "98%"}, "style": {"description_width": "9em"}}
@@ -145,7 +145,7 @@ class Desk:
         return stack(*notice, _status(self._review), *_changed_rows(self._review), history)
 
 
-def _status(review: Review) -> Block:
+def _status(review: ReviewedRun) -> Block:
     if review.waiting:
         call, *others = review.waiting
         return card(
@@ -163,7 +163,7 @@ def _status(review: Review) -> Block:
     return card(_("Finished: no call is waiting."), tone="good")
 
 
-def _changed_rows(review: Review) -> list[Block]:
+def _changed_rows(review: ReviewedRun) -> list[Block]:
     cards = []
     for table, change in review.changed:
         rows = [{_("Change"): _("− removed"), **one} for one in change.removed]

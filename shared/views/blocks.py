@@ -8,7 +8,7 @@ from html import escape
 from pathlib import Path
 from typing import Any, Literal
 
-from shared import settings
+from shared.delivery import view
 
 STYLE = f"<style>{Path(__file__).with_name('style.css').read_text(encoding='utf-8')}</style>"
 LONGEST_TEXT = 4000
@@ -69,7 +69,7 @@ def json_listing(value: Any) -> Block:
 
 def folded(summary: str, *body: Block, opened: bool = False) -> Block:
     inner = stack(*body)
-    html = f"<details{' open' * opened}><summary>{escape(summary)}</summary>{inner.html}</details>"
+    html = f"<details{' open' if opened else ''}><summary>{escape(summary)}</summary>{inner.html}</details>"
     return Block(html, f"▾ {summary}\n{inner.plain}" if opened else f"▸ {summary}")
 
 
@@ -99,9 +99,9 @@ def bundle(block: Block) -> dict[str, Any]:
     return {"text/html": STYLE + block.html, "text/plain": block.plain}
 
 
+@view
 def put(block: Block) -> None:
     """Show a block as a cell's output."""
-    if not settings.grading():
-        from IPython.display import display  # The grader's pages use these blocks without IPython.
+    from IPython.display import display  # The grader's pages use these blocks without IPython.
 
-        display(bundle(block), raw=True)
+    display(bundle(block), raw=True)

@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+import warnings
 from collections.abc import Callable, Coroutine, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
@@ -10,10 +11,10 @@ from uuid import uuid4
 
 from langchain_core.messages import BaseMessage, HumanMessage
 
-from shared import settings
-from shared.checking.trial import reached_todo
+from shared.checking.trial import todos_reached
+from shared.delivery import view
 from shared.errors import root_of
-from shared.tools.pauses import Decision, WaitingCall, all_waiting_calls, resume_all_with
+from shared.pauses import Approvals, Decision, WaitingCall, approvals_for
 from shared.translation import _
 from shared.views.blocks import Block, card, code, folded, paragraph, prose, put, stack
 from shared.views.errors import error_card
@@ -29,15 +30,13 @@ DOUBLE_CLICK_SECONDS = 0.4
 
 @dataclass
 class Conversation:
-    """One user's thread. `decisions` are those made so far on the calls that are `waiting`."""
+    """One user's thread."""
 
     agent: Any
     context: Any
     thread: str = field(default_factory=lambda: uuid4().hex)
-    state: dict[str, Any] = field(default_factory=dict)
     messages: list[BaseMessage] = field(default_factory=list)
-    waiting: list[WaitingCall] = field(default_factory=list)
-    decisions: list[Decision] = field(default_factory=list)
+    approvals: Approvals = field(default_factory=Approvals)
     error: BaseException | None = None
     unfinished: bool = False
 
@@ -46,22 +45,25 @@ class Conversation:
         self.messages.append(question)
         await self._run({"messages": [question]})
 
+    @property
+    def waiting(self) -> list[WaitingCall]:
+        return self.approvals.undecided
+
     async def decide(self, decision: Decision) -> None:
-        self.decisions.append(decision)
-        if len(self.decisions) == len(self.waiting):
-            await self._run(resume_all_with(self.state, self.decisions))
+        if resume := self.approvals.decide(decision):
+            await self._run(resume)
 
     async def _run(self, given: Any) -> None:
-        self.waiting, self.decisions, self.error = [], [], None
-        reached_todo.clear()
-        try:
-            config = {"configurable": {"thread_id": self.thread}}
-            self.state = await self.agent.ainvoke(given, config, context=self.context)
-            self.messages = list(self.state["messages"])
-            self.waiting = all_waiting_calls(self.state)
-        except Exception as raised:
-            self.error = root_of(raised)
-        self.unfinished = bool(reached_todo)
+        self.approvals, self.error = Approvals(), None
+        with todos_reached() as reached:
+            try:
+                config = {"configurable": {"thread_id": self.thread}}
+                state = await self.agent.ainvoke(given, config, context=self.context)
+                self.messages = list(state["messages"])
+                self.approvals = approvals_for(state)
+            except Exception as raised:
+                self.error = root_of(raised)
+        self.unfinished = bool(reached)
 
 
 def _not_started_card() -> Block:
@@ -76,9 +78,9 @@ def _status_cards(talk: Conversation) -> list[Block]:
         return [error_card(talk.error, _("If it happens again, start a new conversation."))]
     if not talk.waiting:
         return []
-    done = len(talk.decisions)
-    title = _("Approve or reject? Call {number} of {total}", number=done + 1, total=len(talk.waiting))
-    asked = talk.waiting[done]
+    done = len(talk.approvals.decisions)
+    title = _("Approve or reject? Call {number} of {total}", number=done + 1, total=len(talk.approvals.calls))
+    asked = talk.waiting[0]
     return [card(title, paragraph(code(call_text(asked.name, asked.args))), tone="info")]
 
 
@@ -116,7 +118,9 @@ class Chat:
         self.reject = self._button(_("Reject"), lambda: self._decide({"type": "reject"}))
         self.restart = self._button(_("New conversation"), self._restart)
         self.user.observe(lambda _change: self._loop.call_soon_threadsafe(self.panel.refresh), names="value")
-        self.box.on_msg(self._on_key)
+        # The way that ipywidgets now advises would also send a message when the box loses the focus.
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            self.box.on_submit(lambda _box: self._start(self._send))
 
     @property
     def talk(self) -> Conversation:
@@ -133,10 +137,6 @@ class Chat:
         button = self.panel.widgets.Button(description=label)
         button.on_click(lambda _button: self._start(action))
         return button
-
-    def _on_key(self, _box: Any, content: dict[str, Any], _buffers: Any) -> None:
-        if content.get("event") == "submit":
-            self._start(self._send)
 
     def _start(self, action: Callable[[], Coroutine[Any, Any, None]]) -> None:
         """One action at a time. A click that comes during another is dropped."""
@@ -189,16 +189,16 @@ async def open_chat(
     log: Sequence[Mapping[str, Any]] | None = None,
 ) -> Chat | Block:
     """The chat, with its opening message answered, or a card that says why there is none."""
-    reached_todo.clear()
     try:
-        made = agent() if callable(agent) else agent
-        made = await made if inspect.isawaitable(made) else made
+        with todos_reached() as reached:
+            made = agent() if callable(agent) else agent
+            made = await made if inspect.isawaitable(made) else made
         if not hasattr(made, "ainvoke"):
             raise TypeError(
                 _("Expected an agent but got {kind}. Is a return missing?", kind=type(made).__name__)
             )
     except Exception as raised:
-        if reached_todo:
+        if reached:
             return _not_started_card()
         return error_card(root_of(raised), _("The agent could not be built. Its check will tell you more."))
     opened = Chat(made, users or {_("User"): None}, log)
@@ -207,6 +207,7 @@ async def open_chat(
     return _not_started_card() if opened.talk.unfinished else opened
 
 
+@view
 async def chat(
     agent: Any,
     users: Mapping[str, Any] | None = None,
@@ -218,8 +219,6 @@ async def chat(
     `users` maps a label to a context, and each has a thread of their own. The first of them says `opening`.
     `log` is a list of dicts that the agent appends to.
     """
-    if settings.grading():
-        return
     opened = await open_chat(agent, users, opening, log)
     if isinstance(opened, Chat):
         opened.show()

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from shared import settings
+from shared.delivery import delivery
 from shared.errors import error_text, root_of
+from shared.settings import SetupError
 from shared.translation import _
 from shared.views.blocks import Block, card, paragraph, put, text
 
@@ -21,10 +22,11 @@ def show_error() -> Iterator[None]:
         yield
     except Exception as raised:
         error = root_of(raised)
-        if isinstance(error, settings.SetupError) or (settings.testing() and isinstance(error, NameError)):
+        if isinstance(error, SetupError):
             raise
+        if isinstance(error, NameError):
+            delivery().surprise(raised)
         put(error_card(error))
     else:
-        if settings.testing():
-            raise AssertionError("The lesson promises an error here, and there was none.")
+        delivery().surprise(AssertionError("The lesson promises an error here, and there was none."))
         put(card(_("✓ No error this time."), tone="good"))

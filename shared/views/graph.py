@@ -4,13 +4,12 @@ from typing import Any
 
 from IPython.display import display
 
-from shared import settings
+from shared.delivery import view
 
 
+@view
 def show_graph(graph: Any) -> None:
     """Draw a compiled graph. Unlike `draw_mermaid_png()`, this calls no outside service."""
-    if settings.grading():
-        return
     shape = graph.get_graph()
     arrows = [f"{edge.source} {'⇢' if edge.conditional else '→'} {edge.target}" for edge in shape.edges]
     display(

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from shared.translation import _
 from shared.views.blocks import Block, card, code, json_listing, paragraph, prose, stack, table
-from shared.views.panel import Panel
+from shared.views.panel import Pager
 from shared.views.transcript import call_text
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ LONGEST_GIST = 70
 
 
 @dataclass(frozen=True)
-class Step:
+class RpcMessage:
     """`method` is the message's own or, for a reply, that of the request with the same id."""
 
     server: str
@@ -31,7 +31,7 @@ class Step:
         return _("client ← {server}", server=self.server)
 
 
-def steps_of(server: str, tap: "Wiretap") -> list[Step]:
+def steps_of(server: str, tap: "Wiretap") -> list[RpcMessage]:
     steps = []
     asked: dict[tuple[bool, object], str] = {}
     for passage in tap.passages:
@@ -40,11 +40,11 @@ def steps_of(server: str, tap: "Wiretap") -> list[Step]:
             method = asked[outward, body.get("id")] = body["method"]
         else:
             method = asked.get((not outward, body.get("id")), "")
-        steps.append(Step(server, outward, method, body))
+        steps.append(RpcMessage(server, outward, method, body))
     return steps
 
 
-def gist(step: Step) -> str:
+def gist(step: RpcMessage) -> str:
     """The message in a few words, all of them taken from it."""
     if "error" in step.body:
         return f"✗ {step.body['error'].get('message', '')}"
@@ -62,7 +62,7 @@ def gist(step: Step) -> str:
     return ", ".join(result.get("supportedVersions") or result)
 
 
-def explanation(step: Step) -> str:
+def explanation(step: RpcMessage) -> str:
     if "error" in step.body:
         return _("The request itself failed, so the reply has `error` in place of `result`.")
     if "id" not in step.body:
@@ -80,7 +80,7 @@ def explanation(step: Step) -> str:
     return known.get((step.method, asking), other)
 
 
-def overview(steps: list[Step], position: int) -> Block:
+def overview(steps: list[RpcMessage], position: int) -> Block:
     first = max(0, min(position - MOST_ROWS // 2, len(steps) - MOST_ROWS))
     rows = []
     for index, step in enumerate(steps[first : first + MOST_ROWS], first):
@@ -94,9 +94,8 @@ def overview(steps: list[Step], position: int) -> Block:
 def show_exchange(**taps: "Wiretap") -> None:
     """Step through what each tap recorded, one server after another: `show_exchange(math=tap)`."""
     steps = [step for server, tap in taps.items() for step in steps_of(server, tap)]
-    position = 0
 
-    def draw() -> Block:
+    def draw(position: int) -> Block:
         if not steps:
             return card(_("No message has passed yet."))
         step = steps[position]
@@ -106,18 +105,12 @@ def show_exchange(**taps: "Wiretap") -> None:
             card(title, paragraph(prose(explanation(step))), json_listing(step.body), tone="info"),
         )
 
-    def move(by: int) -> None:
-        nonlocal position
-        position = max(0, min(position + by, len(steps) - 1))
-
     def next_call() -> None:
-        nonlocal position
         calls = [i for i, step in enumerate(steps) if step.body.get("method") == "tools/call"]
-        position = min([i for i in calls if i > position] or calls, default=position)
+        pager.go_to(min([i for i in calls if i > pager.position] or calls, default=pager.position))
 
-    panel = Panel(_("Step through the MCP messages"), draw)
-    panel.show(
-        panel.button(_("← Previous message"), lambda: move(-1)),
-        panel.button(_("Next message →"), lambda: move(1)),
-        panel.button(_("Next tool call"), next_call),
+    pager = Pager(_("Step through the MCP messages"), len(steps), draw)
+    pager.show(
+        *pager.back_and_forth(_("← Previous message"), _("Next message →")),
+        pager.button(_("Next tool call"), next_call),
     )

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from IPython.display import display
 
-from shared import settings
+from shared.delivery import delivery, view
 from shared.errors import root_of
 from shared.translation import _
 from shared.views.blocks import STYLE, Block, bundle, card, paragraph, stack, text
@@ -42,8 +42,7 @@ class Panel:
             action()
             block = self._draw()
         except Exception as raised:
-            if settings.testing():
-                raise
+            delivery().surprise(raised)
             block = error_card(root_of(raised))
         self._screen.value = f'<div aria-live="polite">{block.html}</div>'
         return block
@@ -60,9 +59,8 @@ class Panel:
             description=label, options=options, style=style, layout={"width": "100%"}
         )
 
+    @view
     def show(self, *controls: "ipywidgets.Widget") -> None:
-        if settings.grading():
-            return
         still = stack(
             card(self._title, paragraph(text(_("Run this cell in JupyterLab to use the controls.")))),
             self.refresh(),
@@ -71,5 +69,22 @@ class Panel:
         toolbar = self.widgets.HBox(controls, layout={"flex_flow": "row wrap", "align_items": "center"})
         box = self.widgets.VBox([heading, toolbar, self._screen])
         box.add_class("tc-panel")
-        view = {"model_id": box.model_id, "version_major": 2, "version_minor": 0}
-        display({**bundle(still), WIDGET_VIEW: view}, raw=True)
+        widget = {"model_id": box.model_id, "version_major": 2, "version_minor": 0}
+        display({**bundle(still), WIDGET_VIEW: widget}, raw=True)
+
+
+class Pager(Panel):
+    """A panel that shows one of `count` pages. `draw_page` is given its position, from 0."""
+
+    def __init__(self, title: str, count: int, draw_page: Callable[[int], Block]) -> None:
+        super().__init__(title, lambda: draw_page(self.position))
+        self.position, self._count = 0, count
+
+    def go_to(self, position: int) -> None:
+        self.position = max(0, min(position, self._count - 1))
+
+    def back_and_forth(self, previous: str, following: str) -> list["ipywidgets.Button"]:
+        return [
+            self.button(previous, lambda: self.go_to(self.position - 1)),
+            self.button(following, lambda: self.go_to(self.position + 1)),
+        ]

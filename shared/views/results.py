@@ -24,7 +24,8 @@ def result_card(result: Result, has_hints: bool) -> Block:
     }
     if result.status == "passed":
         return card(_("✓ `{name}` passes every case. {points}", **values), tone="good")
-    more = [paragraph(prose(_('Stuck? Run `hint("{name}")` in a new cell.', name=result.name)))] * has_hints
+    stuck = _('Stuck? Run `hint("{name}")` in a new cell.', name=result.name)
+    more = [paragraph(prose(stuck))] if has_hints else []
     if result.status == "not_started":
         return card(_("○ `{name}`: not started", **values), paragraph(prose(result.message)), *more)
     if not result.outcomes:

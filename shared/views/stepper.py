@@ -7,7 +7,7 @@ from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 from shared.models import Request, sent
 from shared.translation import _
 from shared.views.blocks import Block, card, folded, json_listing, row, text
-from shared.views.panel import Panel
+from shared.views.panel import Pager
 from shared.views.transcript import message_rows, request_rows
 
 
@@ -33,9 +33,8 @@ def stepper(model: Any, run: Any) -> None:
     replies = [index for index, message in enumerate(messages) if isinstance(message, AIMessage)]
     count = min(len(replies), len(requests))
     turns = list(zip(requests[len(requests) - count :], replies[len(replies) - count :], strict=True))
-    position = 0
 
-    def draw() -> Block:
+    def draw(position: int) -> Block:
         if not turns:
             return card(_("This model has not been called yet."))
         request, index = turns[position]
@@ -51,11 +50,5 @@ def stepper(model: Any, run: Any) -> None:
             tone="info",
         )
 
-    def move(by: int) -> None:
-        nonlocal position
-        position = max(0, min(position + by, len(turns) - 1))
-
-    panel = Panel(_("Step through the run"), draw)
-    panel.show(
-        panel.button(_("← Previous turn"), lambda: move(-1)), panel.button(_("Next turn →"), lambda: move(1))
-    )
+    pager = Pager(_("Step through the run"), len(turns), draw)
+    pager.show(*pager.back_and_forth(_("← Previous turn"), _("Next turn →")))

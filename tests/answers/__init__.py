@@ -14,8 +14,8 @@ from course import ipynb
 from course.authoring.starters import BEGIN
 from course.lessons import SOLUTIONS, in_language
 from course.running.cells import cells_to_run, names_in
+from shared.catalogue import COURSE, find
 from shared.checking import run_exercise
-from shared.exercises import find, lesson_index
 from shared.translation import using_language
 
 
@@ -74,7 +74,7 @@ def solved_cells(lesson, language="en"):
 
 
 def lesson_of(name):
-    return next(lesson for lesson, names in lesson_index().items() if name in names)
+    return next(lesson for lesson, names in COURSE.names.items() if name in names)
 
 
 def solution_cell(name):

@@ -156,7 +156,7 @@ ANSWERS = [
     ),
     Wrong(
         "mcp_allow_list",
-        "The context was `None`",
+        "had no context",
         swap=('getattr(request.runtime.context, "role", None)', "request.runtime.context.role"),
     ),
     Wrong("mcp_allow_list", "got its class", swap=("return AllowList()", "return AllowList")),

@@ -94,12 +94,12 @@ ANSWERS = [
     Wrong(
         "RolePolicy", "awrap_tool_call", swap=("def awrap_tool_call", "def wrap_tool_call_async"), at_most=0.5
     ),
-    Wrong("RolePolicy", "Is an `await` missing?", swap=("or await handler", "or handler")),
+    Wrong("RolePolicy", "Write `await handler", swap=("or await handler", "or handler")),
     Wrong("RolePolicy", "status='error'", swap=(', status="error"', "")),
-    Wrong("RolePolicy", "context was `None`", swap=("role_of(request)", "request.runtime.context.role")),
+    Wrong("RolePolicy", "had no context", swap=("role_of(request)", "request.runtime.context.role")),
     Wrong(
         "RolePolicy",
-        "another with more tools",
+        "another role used the same agent",
         """
         class RolePolicy(AgentMiddleware):
             def __init__(self, roles):

@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.commands import COURSE, save
+from tests.commands import COMMAND, save
 
 CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
@@ -105,7 +105,7 @@ def server(browser, tmp_path_factory):
     }
     folder = home / "mi trabajo ñ"
     with socket.create_server(("127.0.0.1", 0)) as busy:
-        command = [*COURSE, "start", folder, "--no-browser", "--port", str(busy.getsockname()[1])]
+        command = [*COMMAND, "start", folder, "--no-browser", "--port", str(busy.getsockname()[1])]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "encoding": "utf-8"}
         process = psutil.Popen(command, env={**os.environ, **environment, "COURSE_MODE": ""}, **pipes)
         address = next(

@@ -13,8 +13,8 @@ from pathlib import Path
 
 from course import ipynb
 from course.cli import build_parser
+from course.dispatch import run
 from course.files import zipped
-from course.grading.command import grade
 from course.lessons import SOLUTIONS, in_language
 from course.running.jobs import Plan
 from course.running.launch import start_server
@@ -151,9 +151,8 @@ class Graded:
 def grade_in(folder, *arguments, files=None):
     """Runs `course grade` from `folder`, after writing `files` there. The results go to its `out`."""
     lay_out(folder, files or {})
-    start_server(Plan([LOOP], ["en", "es"], isolate=not ISOLATION))
-    options = vars(build_parser().parse_args(["grade", *arguments, "--out", "out", *ISOLATION]))
-    del options["handler"]
+    start_server(Plan((LOOP,), ("en", "es"), isolate=not ISOLATION))
+    options = build_parser().parse_args(["grade", *arguments, "--out", "out", *ISOLATION])
     with contextlib.chdir(folder), contextlib.redirect_stdout(io.StringIO()) as printed:
-        grade(**options)
+        run(options)
     return Graded(folder / "out", printed.getvalue())

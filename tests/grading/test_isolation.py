@@ -111,7 +111,7 @@ def test_the_same_tries_work_without_isolation(tmp_path):
 def test_another_system_is_refused_with_the_ways_on(monkeypatch):
     monkeypatch.setattr(sys, "platform", "darwin")
     with pytest.raises(CannotIsolate, match="Linux.*WSL.*container.*Gradescope.*--no-isolation"):
-        Pool(Plan([], [], isolate=True))
+        Pool(Plan((), (), isolate=True))
 
 
 @needs_isolation

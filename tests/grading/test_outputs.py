@@ -14,7 +14,7 @@ from course.files import write_zip
 from shared.settings import ROOT
 from tests.answers import solution_cell
 from tests.commands import (
-    COURSE,
+    COMMAND,
     ISOLATION,
     LOOP,
     as_bytes,
@@ -149,7 +149,7 @@ def test_an_interrupted_run_leaves_earlier_results_and_no_process(tmp_path, stop
     grade(notebook, out=out)
     before = {path: path.read_bytes() for path in out.rglob("*") if path.is_file()}
     save(notebook, solved(before=["while True: pass"]))
-    with subprocess.Popen([*COURSE, "grade", notebook, "--out", out], stderr=subprocess.PIPE) as grader:
+    with subprocess.Popen([*COMMAND, "grade", notebook, "--out", out], stderr=subprocess.PIPE) as grader:
         grader.stderr.read(8)  # The progress bar.
         time.sleep(1)
         family = psutil.Process(grader.pid).children(recursive=True)

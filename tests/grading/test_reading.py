@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from course import ipynb
+from course import ipynb, versions
 from course.files import zipped
 from course.grading.lms_names import read_tag
 from course.work import walk
@@ -110,7 +110,7 @@ def test_any_bytes_are_a_notebook_or_are_refused_with_a_cause(content):
     else:
         assert all(isinstance(cell, str) for cell in ipynb.code_of(notebook))
         assert saved_scores(notebook) == {} and Manifest.parse(content) is None
-        assert ipynb.language_of(notebook) == "en" and isinstance(ipynb.is_edited(notebook), bool)
+        assert ipynb.language_of(notebook) == "en" and isinstance(versions.is_edited(notebook), bool)
 
 
 @seeded

@@ -15,7 +15,7 @@ import pytest
 
 from tests.answers import solution_cell
 from tests.commands import (
-    COURSE,
+    COMMAND,
     as_bytes,
     code_cell,
     course,
@@ -182,7 +182,7 @@ def build_production_agent(*args, **kwargs):
     return _agent(*args, **kwargs)
 """
     notebook = save(tmp_path / "ana.ipynb", solved("12_capstone", after=[waits]))
-    command = [*COURSE, "grade", notebook, "--out", tmp_path / "out"]
+    command = [*COMMAND, "grade", notebook, "--out", tmp_path / "out"]
     with (
         tempfile.TemporaryDirectory() as temporary,
         subprocess.Popen(command, env={**os.environ, "TMPDIR": temporary}) as grader,

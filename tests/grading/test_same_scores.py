@@ -6,7 +6,7 @@ import pytest
 from jupyter_client.manager import start_new_kernel
 
 from course import ipynb
-from shared.exercises import lesson_index
+from shared.catalogue import COURSE
 from tests.answers import Wrong, answers_of, solution_cell
 from tests.commands import grade, save, scores, solved, starter
 
@@ -55,13 +55,13 @@ def kernel_scores(lesson, folder):
         manager.shutdown_kernel()
 
 
-@pytest.mark.parametrize("lesson", list(lesson_index()))
+@pytest.mark.parametrize("lesson", COURSE.lessons)
 def test_the_grader_agrees_with_a_kernel(tmp_path, lesson):
     for name, notebook in class_of(lesson).items():
         save(tmp_path / "class" / f"{name}.ipynb", notebook)
     graded = grade(tmp_path / "class", out=tmp_path / "out")
     wanted = kernel_scores(lesson, tmp_path)
     assert {name: {e: scores(graded[name])[e] for e in shown} for name, shown in wanted.items()} == wanted
-    assert list(wanted["solution"]) == lesson_index()[lesson]
+    assert list(wanted["solution"]) == COURSE.names[lesson]
     assert (graded["solution"]["score"], graded["starter"]["score"]) == (graded["solution"]["max_score"], 0)
     assert graded["solution"]["notes"] == graded["starter"]["notes"] == []

@@ -11,7 +11,7 @@ from tests.grading.student_edits import EDITED
 
 SCORES = (
     "{{e.name: __import__('shared.checking').checking.run_exercise(e, get_ipython().user_ns).score"
-    " for e in __import__('shared.exercises').exercises.exercises_of({!r})}}"
+    " for e in __import__('shared.catalogue').catalogue.COURSE.exercises({!r})}}"
 )
 
 

@@ -11,8 +11,8 @@ from course import ipynb
 from course.files import zipped
 from course.work.recognise import lessons_in
 from course.work.saved_checks import saved_scores
+from shared.catalogue import COURSE
 from shared.checking import Outcome, Result
-from shared.exercises import lesson_index
 from shared.settings import ROOT
 from shared.translation import languages, using_language
 from shared.views.blocks import bundle as shown
@@ -41,7 +41,7 @@ def whole_course(**work):
         else [path.relative_to(ROOT).as_posix() for path in ROOT.glob("*/**/*.*")]
     )
     files = {name: (ROOT / name).read_bytes() for name in names if (ROOT / name).is_file() and name[0] != "."}
-    files |= {f"my-work/{lesson}.ipynb": work.get(lesson, blank(lesson)) for lesson in lesson_index()}
+    files |= {f"my-work/{lesson}.ipynb": work.get(lesson, blank(lesson)) for lesson in COURSE.names}
     return zipped({f"agents-main/{name}": content for name, content in files.items()})
 
 
@@ -158,9 +158,9 @@ def test_bundles_from_one_folder_are_one_person_s(tmp_path):
     }
 
 
-@pytest.mark.parametrize("lesson", list(lesson_index()))
+@pytest.mark.parametrize("lesson", COURSE.lessons)
 def test_each_lesson_is_known_by_its_content(lesson):
-    assert lessons_in(ipynb.code_of(starter(lesson))) == lessons_in(ipynb.code_of(solved(lesson))) == [lesson]
+    assert [lessons_in(ipynb.code_of(one(lesson)), COURSE) for one in (starter, solved)] == [[lesson]] * 2
 
 
 @pytest.mark.parametrize("language", languages())

@@ -10,11 +10,11 @@ from starlette.routing import Route
 
 from shared.models import Request, Turn
 from shared.models.practice import practice_turn
-from shared.models.wire import Endpoint
+from shared.models.wire import OfflineTransport
 from shared.servers.loopback import LoopbackServer
 
 
-def chat_completions_app(endpoint: Endpoint) -> Starlette:
+def chat_completions_app(endpoint: OfflineTransport) -> Starlette:
     async def complete(request: HttpRequest) -> Response:
         reply = endpoint.handle_request(
             httpx2.Request("POST", str(request.url), content=await request.body())
@@ -28,7 +28,7 @@ class ChatCompletionsServer(LoopbackServer):
     """Answers with `respond`, by default the practice model, and keeps each request's body in `requests`."""
 
     def __init__(self, respond: Callable[[Request], Turn] = practice_turn) -> None:
-        endpoint = Endpoint(respond)
+        endpoint = OfflineTransport(respond)
         super().__init__(chat_completions_app(endpoint))
         self.requests = endpoint.requests
         self.base_url = f"{self.url}/v1"

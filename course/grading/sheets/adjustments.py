@@ -10,7 +10,7 @@ from course.grading.directory import Directory, Person
 from course.grading.names import spellings
 from course.grading.sheets.table import Sheet, number, read_strictly
 from course.lessons import resolve
-from shared.exercises import lesson_index
+from shared.catalogue import Catalogue
 from shared.settings import SetupError
 
 NAME = "adjustments"
@@ -78,8 +78,8 @@ def _refuse_slips(sheet: Sheet, where: str, row: list[str], students: _Students)
             raise SetupError(f"{where}: the comment runs on into the lines below. Close its quotation mark.")
 
 
-def _target(lesson: str, exercise: str, where: str) -> tuple[str, str]:
-    index = lesson_index()
+def _target(lesson: str, exercise: str, where: str, catalogue: Catalogue) -> tuple[str, str]:
+    index = catalogue.names
     try:
         lesson = resolve(lesson, list(index)) if lesson else ""
     except SetupError as error:
@@ -103,13 +103,15 @@ def _only_lesson(student: Student, assigned: list[str]) -> str:
     return possible.pop() if len(possible) == 1 else ""
 
 
-def _lines(sheet: Sheet, students: _Students, assigned: list[str]) -> Iterator[Adjustment]:
+def _lines(
+    sheet: Sheet, students: _Students, assigned: list[str], catalogue: Catalogue
+) -> Iterator[Adjustment]:
     if sheet.column("student") is None or sheet.column("score", "comment") is None:
         raise SetupError(f"{sheet.path} needs a student column, and a score or a comment column.")
     for where, row in sheet.numbered():
         _refuse_slips(sheet, where, row, students)
         name, lesson, exercise, score, comment, version = (sheet.cell(row, column) for column in COLUMNS)
-        lesson, exercise = _target(lesson, exercise, where)
+        lesson, exercise = _target(lesson, exercise, where, catalogue)
         if not (score or comment):
             continue
         if len(fits := students.called(name)) != 1:
@@ -123,11 +125,13 @@ def _lines(sheet: Sheet, students: _Students, assigned: list[str]) -> Iterator[A
 
 
 def read_adjustments(
-    paths: list[Path], everyone: Class, assigned: list[str]
+    paths: list[Path], everyone: Class, assigned: list[str], catalogue: Catalogue
 ) -> dict[Student, list[Adjustment]]:
     """A line for a group is also each member's, before their own."""
     students, scored = _Students(everyone), set()
-    lines = [one for path in paths for one in _lines(read_strictly(path, COLUMNS), students, assigned)]
+    lines = [
+        one for path in paths for one in _lines(read_strictly(path, COLUMNS), students, assigned, catalogue)
+    ]
     found: dict[Student, list[Adjustment]] = {}
     scored_as_a_member: set[tuple[Student, str]] = set()
     for one in sorted(lines, key=lambda line: not line.student.members):

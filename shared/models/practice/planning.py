@@ -12,7 +12,7 @@ from shared.models.practice.words import Lexicon, fold
 
 
 @dataclass(frozen=True)
-class Conversation:
+class Situation:
     question: str
     words: Lexicon
     earlier: str
@@ -39,7 +39,7 @@ def _split(text: str, separator: str) -> list[str]:
     ]
 
 
-def steps_for(tool: Candidate, sentence: str, talk: Conversation) -> list[Step]:
+def steps_for(tool: Candidate, sentence: str, talk: Situation) -> list[Step]:
     """One call, or one for each of several things: `A100 and A101`."""
     result = talk.results[-1] if talk.results else ""
     filler = Filler(sentence, talk.words, tool.name_words, tool.words, result, talk.earlier)
@@ -55,7 +55,7 @@ def steps_for(tool: Candidate, sentence: str, talk: Conversation) -> list[Step]:
     return steps
 
 
-def _stage_steps(stage: str, tools: list[Candidate], talk: Conversation) -> list[Step]:
+def _stage_steps(stage: str, tools: list[Candidate], talk: Situation) -> list[Step]:
     steps: list[Step] = []
     for sentence in _split(stage, rf"(?<=[.?!;])\s+|\b(?:{talk.words.also})\b,?"):
         for rank, tool in enumerate(pick(tools, asked_words(sentence, talk.words))):
@@ -66,7 +66,7 @@ def _stage_steps(stage: str, tools: list[Candidate], talk: Conversation) -> list
     return steps
 
 
-def next_steps(tools: list[Candidate], talk: Conversation) -> list[Step]:
+def next_steps(tools: list[Candidate], talk: Situation) -> list[Step]:
     """The steps of the first part of the question that has not been dealt with yet."""
     done = Counter(talk.called)
     for stage in _split(talk.question, rf"(?:,|\s\w{{1,3}})?\s(?:{talk.words.then})\b,?"):

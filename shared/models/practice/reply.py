@@ -5,7 +5,7 @@ import re
 
 from shared.models.practice.arguments import Filler, with_blanks
 from shared.models.practice.picking import Candidate, asked_words, candidate, ranked
-from shared.models.practice.planning import Conversation, Step, next_steps, steps_for
+from shared.models.practice.planning import Situation, Step, next_steps, steps_for
 from shared.models.practice.words import lexicon_of, split_words
 from shared.models.turns import Request, Turn, call, since_question, text_of
 from shared.translation import translate
@@ -36,11 +36,11 @@ def practice_turn(request: Request) -> Turn:
     return _answer(talk, steps, tools, choice == "none")
 
 
-def _conversation(request: Request) -> Conversation:
+def _conversation(request: Request) -> Situation:
     said = [text_of(message)[:LONGEST_TEXT] for message in request["messages"] if message["role"] == "user"]
     question = said.pop() if said else ""
     recent = since_question(request["messages"])
-    return Conversation(
+    return Situation(
         question,
         lexicon_of(question),
         earlier=" ".join(said[-5:]),
@@ -49,12 +49,12 @@ def _conversation(request: Request) -> Conversation:
     )
 
 
-def _small_talk(talk: Conversation) -> bool:
+def _small_talk(talk: Situation) -> bool:
     polite = talk.words.filler | talk.words.greetings | talk.words.thanks
     return set(split_words(talk.question)) <= polite and not re.search(r"\d", talk.question)
 
 
-def _answer(talk: Conversation, steps: list[Step], tools: list[Candidate], forbidden: bool) -> str:
+def _answer(talk: Situation, steps: list[Step], tools: list[Candidate], forbidden: bool) -> str:
     code, words = talk.words.code, set(split_words(talk.question))
     if talk.results:
         return translate("Here is what I found: {results}", code, results=_in_a_row(talk.results))

@@ -6,17 +6,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from langchain.agents.middleware import ModelRequest, ModelResponse
+from langchain.agents.middleware import ModelRequest, ModelResponse, ToolCallRequest
 from langchain.tools import ToolRuntime
 from langchain_core.messages import AIMessage, ToolMessage
 from langchain_core.tools import BaseTool
-from langgraph.prebuilt.tool_node import ToolCallRequest
 from langgraph.runtime import Runtime
 
 from shared.checking import Trial
-from shared.exercises.agents import expect_middleware
-from shared.exercises.spies import token
 from shared.models import scripted_model
+from shared.rigs.agents import expect_middleware
+from shared.rigs.spies import token
 
 
 @dataclass

@@ -33,14 +33,18 @@ class Spy:
     def tool(self, name: str, result: Any = "ok", description: str = "") -> BaseTool:
         """A tool that takes any arguments. It returns `result`, or raises it if it is an exception."""
 
-        def run(**_arguments: Any) -> Any:
+        def run() -> Any:
             if isinstance(result, Exception):
                 raise result
             return result
 
-        schema = {"type": "object", "properties": {}}
+        return self.tool_of(name, run, description)
+
+    def tool_of(self, name: str, run: Callable[[], Any], description: str = "", **options: Any) -> BaseTool:
+        """A tool that takes any arguments, and calls `run` with none."""
+        schema, noted = {"type": "object", "properties": {}}, self._noting(name, lambda **_arguments: run())
         return _AnyArguments(
-            name=name, description=description or name, args_schema=schema, func=self._noting(name, run)
+            name=name, description=description or name, args_schema=schema, func=noted, **options
         )
 
     def mock(self, *names: str, **options: Any) -> list[BaseTool]:

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from pydantic import BaseModel
 
 from shared.checking import Trial
-from shared.exercises.spies import token
+from shared.rigs.spies import token
 
 Example = tuple[dict[str, int], int]
 

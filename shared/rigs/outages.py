@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
-from unittest.mock import patch
 
 import httpx2
-from langchain_core.tools import BaseTool, StructuredTool
+from langchain_core.tools import BaseTool
 
 from shared.checking.trial import Failure
+from shared.rigs.spies import Spy
 from shared.translation import _
 
 MOST_CALLS = 50
@@ -38,9 +38,9 @@ class Flaky:
             raise outcome
         return outcome
 
-    def as_tool(self, name: str) -> BaseTool:
-        schema = {"type": "object", "properties": {}}
-        return StructuredTool(name=name, description=name, args_schema=schema, func=lambda: self())
+    def as_tool(self, name: str, spy: Spy | None = None) -> BaseTool:
+        """A `ToolException` becomes an error message."""
+        return (spy or Spy()).tool_of(name, self, handle_tool_error=True)
 
 
 @contextmanager
@@ -48,7 +48,7 @@ def skipped_pauses() -> Iterator[list[float]]:
     """Notes this block's calls to `time.sleep` without waiting. The kernel's other threads sleep as usual."""
     real_sleep = time.sleep
 
-    def sleep(seconds: float) -> None:
+    def sleep(seconds: Any, /) -> None:
         noted = _pauses.get()
         if noted is None or not seconds:
             real_sleep(seconds)
@@ -57,8 +57,9 @@ def skipped_pauses() -> Iterator[list[float]]:
 
     pauses: list[float] = []
     token = _pauses.set(pauses)
+    time.sleep = sleep  # LangChain's retries take no clock.
     try:
-        with patch("time.sleep", sleep):
-            yield pauses
+        yield pauses
     finally:
+        time.sleep = real_sleep
         _pauses.reset(token)

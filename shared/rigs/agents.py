@@ -1,24 +1,32 @@
 """For cases that run a learner's middleware inside `create_agent`, on a scripted model."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import copy_context
+from contextvars import Context
 from dataclasses import dataclass, field
 from typing import Any
 
 from langchain.agents import create_agent
 from langchain.agents.middleware import AgentMiddleware
 from langchain_core.messages import BaseMessage, HumanMessage, ToolMessage
-from langchain_core.runnables.config import var_child_runnable_config
 from langchain_core.tools import BaseTool
 
 from shared.checking import Trial
-from shared.exercises.spies import Spy, token
+from shared.checking.offline_guard import own_model_only
 from shared.models import Request, Turn, offered, scripted_model
 from shared.models.turns import since_question
+from shared.rigs.spies import Spy, token
 
-Step = Turn | Callable[[Request], Turn]
+ScriptStep = Turn | Callable[[Request], Turn]
+
+
+@dataclass
+class Caller:
+    """A run's context."""
+
+    user: str
+    role: str
 
 
 def expect_middleware(t: Trial, value: Any) -> Any:
@@ -37,7 +45,7 @@ class Run:
 
     t: Trial
     spy: Spy
-    script: Iterator[Step]
+    script: Iterator[ScriptStep]
     requests: list[Request] = field(default_factory=list)
     state: dict[str, Any] = field(default_factory=dict)
 
@@ -105,6 +113,30 @@ class Run:
         return results[-1]
 
 
+class Player:
+    """Plays each run's script, through any number of models. After the script, a model replies with some text."""
+
+    def __init__(self) -> None:
+        self._running: list[Run] = []
+
+    def model(self, name: str = "scripted") -> Any:
+        return scripted_model(self._next_turn, forever=True, name=name)
+
+    @contextmanager
+    def playing(self, t: Trial, spy: Spy, script: Iterable[ScriptStep]) -> Iterator[Run]:
+        self._running.append(Run(t, spy, iter(script)))
+        try:
+            yield self._running[-1]
+        finally:
+            self._running.pop()
+
+    def _next_turn(self, request: Request) -> Turn:
+        run = self._running[-1]  # Runs overlap only by nesting, so the newest is the one asking.
+        run.requests.append(request)
+        step = next(run.script, f"reply_{len(since_question(request['messages']))}")
+        return step(request) if callable(step) else step
+
+
 class Rig:
     """One agent, in `agent`, that can be asked many times, each time with a script of its own.
 
@@ -121,8 +153,8 @@ class Rig:
         **options: Any,
     ) -> None:
         self.t, self.spy = t, spy or Spy()
-        self.model = scripted_model(self._next_turn, forever=True)
-        self._running: list[Run] = []
+        self._player = Player()
+        self.model = self._player.model()
         layers = middleware if isinstance(middleware, list) else [middleware]
         self.agent: Any = create_agent(
             self.model,
@@ -131,41 +163,32 @@ class Rig:
             **options,
         )
 
-    def ask(self, *script: Step, context: Any = None, thread: str | None = None, send: Any = None) -> Run:
+    def ask(
+        self, *script: ScriptStep, context: Any = None, thread: str | None = None, send: Any = None
+    ) -> Run:
         """Invoke the agent. The model plays `script`, and then replies with some text.
 
         `send` is a question, a list of messages, or any other input, such as a `Command`.
         """
-        with self._run(script) as run:
+        with self._player.playing(self.t, self.spy, script) as run:
             run.state = self.agent.invoke(self._input(send), _config(thread), context=context)
         return run
 
     async def aask(
-        self, *script: Step, context: Any = None, thread: str | None = None, send: Any = None
+        self, *script: ScriptStep, context: Any = None, thread: str | None = None, send: Any = None
     ) -> Run:
         """`ask`, through `ainvoke`."""
-        with self._run(script) as run:
+        with self._player.playing(self.t, self.spy, script) as run:
             run.state = await self.agent.ainvoke(self._input(send), _config(thread), context=context)
         return run
+
+    async def ask_by(self, is_async: bool, *script: ScriptStep, **options: Any) -> Run:
+        return await self.aask(*script, **options) if is_async else self.ask(*script, **options)
 
     def _input(self, send: Any) -> Any:
         if send is None or isinstance(send, str):
             send = [HumanMessage(send or token(self.t, "question"))]
         return {"messages": send} if isinstance(send, list) else send
-
-    @contextmanager
-    def _run(self, script: Sequence[Step]) -> Iterator[Run]:
-        self._running.append(Run(self.t, self.spy, iter(script)))
-        try:
-            yield self._running[-1]
-        finally:
-            self._running.pop()
-
-    def _next_turn(self, request: Request) -> Turn:
-        run = self._running[-1]  # Runs overlap only by nesting, so the newest is the one asking.
-        run.requests.append(request)
-        step = next(run.script, f"reply_{len(since_question(request['messages']))}")
-        return step(request) if callable(step) else step
 
 
 class Meanwhile:
@@ -181,11 +204,9 @@ class Meanwhile:
         self._outcome: Future[Any] = Future()
 
     def __call__(self, _request: Request) -> Turn:
-        # Keep the check's guards, but not the config: LangGraph would take this run for a part of the first.
-        variables = copy_context()
-        variables.run(var_child_runnable_config.set, None)
+        # In a new context, since LangGraph would otherwise take this run for a part of the first.
         with ThreadPoolExecutor(1) as pool:
-            self._outcome = pool.submit(variables.run, self._action)
+            self._outcome = pool.submit(Context().run, own_model_only()(self._action))
         return self._then
 
     def result(self) -> Any:

@@ -1,7 +1,6 @@
 """Scenarios for the capstone's five middleware classes. Each can be played under `invoke` or `ainvoke`."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
 from typing import Any
 
 from langchain.agents.middleware import HumanInTheLoopMiddleware
@@ -11,43 +10,34 @@ from langgraph.checkpoint.memory import InMemorySaver
 
 from shared.checking import Trial
 from shared.checking.exercise import CaseFunction
-from shared.exercises.agents import Meanwhile, Rig, Run, Step
-from shared.exercises.hooks import Hooks
-from shared.exercises.spies import Spy, token
-from shared.exercises.support_desk import (
-    Caller,
-    TwoModels,
+from shared.models import call, scripted_model
+from shared.pauses import approvals_for
+from shared.rigs.agents import Caller, Rig
+from shared.rigs.hooks import Hooks
+from shared.rigs.outages import Flaky
+from shared.rigs.role_gates import Gate
+from shared.rigs.spies import Spy, token
+from shared.rigs.support_desk import (
     expect_briefed,
     expect_logged,
     expect_used,
-    flaky_tool,
     role_table,
 )
-from shared.models import call
-from shared.tools.pauses import all_waiting_calls, resume_all_with
 from shared.translation import _
 
-
-@dataclass
-class Mode:
-    is_async: bool
-
-    async def ask(self, rig: Rig, *script: Step, **options: Any) -> Run:
-        return await rig.aask(*script, **options) if self.is_async else rig.ask(*script, **options)
-
-
-Scenario = Callable[[Any, Trial, Mode], Awaitable[None]]
+Scenario = Callable[[Any, Trial, bool], Awaitable[None]]
+"""It is given the answer, the trial and whether to use the async hooks."""
 
 
 def under_invoke(scenario: Scenario) -> CaseFunction:
-    return lambda answer, t: scenario(answer, t, Mode(is_async=False))
+    return lambda answer, t: scenario(answer, t, False)
 
 
 def under_ainvoke(*scenarios: Scenario) -> CaseFunction:
     async def case(answer: Any, t: Trial) -> None:
         try:
             for scenario in scenarios:
-                await scenario(answer, t, Mode(is_async=True))
+                await scenario(answer, t, True)
         finally:
             t.tried = " ".join([_("This run used `ainvoke`."), t.tried])
 
@@ -68,9 +58,9 @@ def tool_turn(name: str, result: str, status: str = "success") -> list[BaseMessa
 class Routing:
     """The learner's router, with two models to choose from."""
 
-    def __init__(self, answer: Any, t: Trial, mode: Mode, **options: Any) -> None:
-        self.t, models = t, TwoModels()
-        self.hooks = Hooks(t, answer(models.fast, models.strong, **options), mode.is_async)
+    def __init__(self, answer: Any, t: Trial, is_async: bool, **options: Any) -> None:
+        self.t, fast, strong = t, scripted_model(name="fast"), scripted_model(name="strong")
+        self.hooks = Hooks(t, answer(fast, strong, **options), is_async)
 
     async def expect(self, turns: list[list[BaseMessage]], *wanted: str) -> None:
         """Each of `turns` adds its messages to the conversation, and then a model is called."""
@@ -88,9 +78,9 @@ class Routing:
         expect_used(self.t, got, *wanted)
 
 
-async def routes_by_question(answer: Any, t: Trial, mode: Mode) -> None:
+async def routes_by_question(answer: Any, t: Trial, is_async: bool) -> None:
     limit = t.rng.randrange(5, 12)
-    routing = Routing(answer, t, mode, max_words=limit)
+    routing = Routing(answer, t, is_async, max_words=limit)
     for count, marks, wanted in ((limit, 1, "fast"), (limit + 1, 0, "strong"), (3, 2, "strong")):
         t.trying(
             "`max_words` was {limit}. Words in the question: {count}. Question marks: {marks}.",
@@ -101,7 +91,7 @@ async def routes_by_question(answer: Any, t: Trial, mode: Mode) -> None:
         await routing.expect([[HumanMessage(words(t, count) + "?" * marks)]], wanted)
 
 
-async def routes_after_a_failure(answer: Any, t: Trial, mode: Mode) -> None:
+async def routes_after_a_failure(answer: Any, t: Trial, is_async: bool) -> None:
     t.trying("The question was short. One tool gave a long result, the next failed, and a third worked.")
     turns: list[list[BaseMessage]] = [
         [HumanMessage(words(t, 3))],
@@ -109,80 +99,43 @@ async def routes_after_a_failure(answer: Any, t: Trial, mode: Mode) -> None:
         tool_turn("broken", "down", "error"),
         tool_turn("lookup", "ok"),
     ]
-    await Routing(answer, t, mode).expect(turns, "fast", "fast", "strong", "strong")
+    await Routing(answer, t, is_async).expect(turns, "fast", "fast", "strong", "strong")
 
 
-async def routes_afresh(answer: Any, t: Trial, mode: Mode) -> None:
+async def routes_afresh(answer: Any, t: Trial, is_async: bool) -> None:
     earlier = [
         HumanMessage(words(t, 40)),
         *tool_turn("broken", "down", "error"),
         AIMessage(token(t, "reply")),
     ]
     t.trying("An earlier question was long and its tool failed, but the latest one was short.")
-    await Routing(answer, t, mode).expect([[*earlier, HumanMessage(words(t, 3))]], "fast")
+    await Routing(answer, t, is_async).expect([[*earlier, HumanMessage(words(t, 3))]], "fast")
 
 
-class Gate:
-    """An agent behind the learner's policy, with a role that may read and one that may also write."""
-
-    def __init__(self, answer: Any, t: Trial) -> None:
-        self.read, self.write, self.unlisted = token(t, "read"), token(t, "write"), token(t, "unlisted")
-        self.low, self.high = Caller("ana", token(t, "reader")), Caller("sam", token(t, "writer"))
-        roles = role_table(t, {self.low.role: {self.read}, self.high.role: {self.read, self.write}})
-        self.rig = Rig(t, answer(roles), [self.read, self.write, self.unlisted], context_schema=Caller)
+def _gate(answer: Any, t: Trial, is_async: bool) -> Gate:
+    return Gate(lambda table: answer(role_table(t, table)), t, is_async)
 
 
-async def runs_allowed_tools(answer: Any, t: Trial, mode: Mode) -> None:
-    spy, name, caller = Spy(), token(t, "write"), Caller("sam", token(t, "writer"))
-    hooks = Hooks(t, answer(role_table(t, {caller.role: {name}})), mode.is_async)
-    t.trying("The caller's role had `{name}`, and it was the model's turn.", name=name)
-    await hooks.model_call([HumanMessage(token(t, "question"))], [spy.tool(name)], caller)
-    t.trying("The model called `{name}`, which the caller's role may use.", name=name)
-    result = await hooks.tool_call(spy.tool(name), caller)
-    t.expect(
-        result.status == "success",
-        "The call to `{name}` should have run, but it got the error `{text}`.",
-        name=name,
-        text=t.brief(str(result.text)),
-    )
-    t.expect(spy.ran == [name], "Tries expected: {wanted}. Tries counted: {got}.", wanted=1, got=len(spy.ran))
+async def runs_allowed_tools(answer: Any, t: Trial, is_async: bool) -> None:
+    await _gate(answer, t, is_async).serves_each_role(offers=False)
 
 
-async def refuses_other_tools(answer: Any, t: Trial, mode: Mode) -> None:
-    gate = Gate(answer, t)
-    t.trying(
-        "The caller's role had only `{name}`, and the model called two other tools as well.", name=gate.read
-    )
-    run = await mode.ask(gate.rig, [call(gate.read), call(gate.write), call(gate.unlisted)], context=gate.low)
-    run.expect_offered([gate.read])
-    run.expect_refused(gate.write)
-    run.expect_refused(gate.unlisted)
-    run.expect_ran(gate.read)
+async def refuses_other_tools(answer: Any, t: Trial, is_async: bool) -> None:
+    await _gate(answer, t, is_async).refuses_other_tools(hides=True)
 
 
-async def gives_strangers_nothing(answer: Any, t: Trial, mode: Mode) -> None:
-    gate = Gate(answer, t)
-    for context in (Caller("eve", token(t, "role")), None):
-        t.trying("The context was `{context}`, which has no row in the table.", context=context)
-        run = await mode.ask(gate.rig, call(gate.read), context=context)
-        run.expect_offered([])
-        run.expect_refused(gate.read)
+async def gives_strangers_nothing(answer: Any, t: Trial, is_async: bool) -> None:
+    await _gate(answer, t, is_async).gives_strangers_nothing()
 
 
-async def keeps_runs_apart(answer: Any, t: Trial, mode: Mode) -> None:
-    gate = Gate(answer, t)
-    t.trying("While the model was thinking for one caller, another with more tools used the same agent.")
-    other = Meanwhile(lambda: gate.rig.ask(context=gate.high), then=call(gate.write))
-    run = await mode.ask(gate.rig, other, context=gate.low)
-    other.result().expect_offered([gate.read, gate.write])
-    run.expect_offered([gate.read])
-    run.expect_refused(gate.write)
+async def keeps_runs_apart(answer: Any, t: Trial, is_async: bool) -> None:
+    await _gate(answer, t, is_async).keeps_runs_apart()
 
 
-async def _briefs(answer: Any, t: Trial, mode: Mode, callers: list[Caller | None]) -> None:
+async def _briefs(answer: Any, t: Trial, is_async: bool, callers: list[Caller | None]) -> None:
     base, present, withdrawn = token(t, "base"), [token(t, "find"), token(t, "track")], token(t, "withdrawn")
     roles = role_table(t, {"customer": {*present, withdrawn}, "staff": {*present, withdrawn}})
-    hooks, tools = Hooks(t, answer(base, roles), mode.is_async), [Spy().tool(name) for name in present]
+    hooks, tools = Hooks(t, answer(base, roles), is_async), [Spy().tool(name) for name in present]
     question = HumanMessage(token(t, "question"))
     for caller in callers:
         t.trying(
@@ -206,15 +159,15 @@ async def _briefs(answer: Any, t: Trial, mode: Mode, callers: list[Caller | None
             expect_briefed(t, prompt, roles, caller.role if caller else None, present, [*present, withdrawn])
 
 
-async def briefs_each_role(answer: Any, t: Trial, mode: Mode) -> None:
-    await _briefs(answer, t, mode, [Caller(token(t, "user"), role) for role in ("staff", "customer")])
+async def briefs_each_role(answer: Any, t: Trial, is_async: bool) -> None:
+    await _briefs(answer, t, is_async, [Caller(token(t, "user"), role) for role in ("staff", "customer")])
 
 
-async def briefs_no_stranger(answer: Any, t: Trial, mode: Mode) -> None:
-    await _briefs(answer, t, mode, [Caller(token(t, "user"), token(t, "role")), None])
+async def briefs_no_stranger(answer: Any, t: Trial, is_async: bool) -> None:
+    await _briefs(answer, t, is_async, [Caller(token(t, "user"), token(t, "role")), None])
 
 
-async def _retries(answer: Any, t: Trial, mode: Mode, outcomes: list[Any], is_read: bool = True) -> None:
+async def _retries(answer: Any, t: Trial, is_async: bool, outcomes: list[Any], is_read: bool = True) -> None:
     """The tool should be tried once for each of `outcomes`. Any further try would succeed."""
     spy, name, last = Spy(), token(t, "tool"), outcomes[-1]
     waits: dict[str, list[float]] = {"sleep": [], "asleep": []}
@@ -228,10 +181,10 @@ async def _retries(answer: Any, t: Trial, mode: Mode, outcomes: list[Any], is_re
     else:
         t.trying("A tool that is not in `reads` was set to give `{outcomes}`.", outcomes=" → ".join(shown))
     retry = answer({name if is_read else token(t, "read")}, sleep=waits["sleep"].append, asleep=asleep)
-    tool = flaky_tool(spy, name, *outcomes, token(t, "late"))
+    tool = Flaky(*outcomes, token(t, "late")).as_tool(name, spy)
     got: object = None
     try:
-        result = await Hooks(t, retry, mode.is_async).tool_call(tool)
+        result = await Hooks(t, retry, is_async).tool_call(tool)
         got = (result.status, str(result.text))
     except Exception as error:
         if error not in outcomes:
@@ -250,7 +203,7 @@ async def _retries(answer: Any, t: Trial, mode: Mode, outcomes: list[Any], is_re
         got=t.brief(got),
     )
     for kind in waits:
-        due = [0.2, 0.4][: len(outcomes) - 1] if (kind == "asleep") == mode.is_async else []
+        due = [0.2, 0.4][: len(outcomes) - 1] if (kind == "asleep") == is_async else []
         t.expect(
             [round(wait, 6) for wait in waits[kind]] == due,
             "The waits made with `self.{kind}` should be `{wanted}`, but they were `{got}`.",
@@ -260,34 +213,36 @@ async def _retries(answer: Any, t: Trial, mode: Mode, outcomes: list[Any], is_re
         )
 
 
-async def retries_reads(answer: Any, t: Trial, mode: Mode) -> None:
+async def retries_reads(answer: Any, t: Trial, is_async: bool) -> None:
     for failures in ([TimeoutError(), ConnectionError()], [ToolException("busy")], []):
-        await _retries(answer, t, mode, [*failures, token(t, "result")])
+        await _retries(answer, t, is_async, [*failures, token(t, "result")])
 
 
-async def gives_up(answer: Any, t: Trial, mode: Mode) -> None:
-    await _retries(answer, t, mode, [ToolException("busy"), TimeoutError(), TimeoutError(token(t, "last"))])
-    await _retries(answer, t, mode, [ConnectionError(), TimeoutError(), ToolException(token(t, "last"))])
-    await _retries(answer, t, mode, [t.rng.choice([KeyError, PermissionError])(token(t, "bug"))])
+async def gives_up(answer: Any, t: Trial, is_async: bool) -> None:
+    await _retries(
+        answer, t, is_async, [ToolException("busy"), TimeoutError(), TimeoutError(token(t, "last"))]
+    )
+    await _retries(answer, t, is_async, [ConnectionError(), TimeoutError(), ToolException(token(t, "last"))])
+    await _retries(answer, t, is_async, [t.rng.choice([KeyError, PermissionError])(token(t, "bug"))])
 
 
-async def never_repeats_a_write(answer: Any, t: Trial, mode: Mode) -> None:
+async def never_repeats_a_write(answer: Any, t: Trial, is_async: bool) -> None:
     for failure in (TimeoutError(), ToolException("busy")):
-        await _retries(answer, t, mode, [failure], is_read=False)
+        await _retries(answer, t, is_async, [failure], is_read=False)
 
 
 def entry(caller: Caller | None, tool: str, status: str, **arguments: Any) -> dict[str, Any]:
     return {"user": caller.user if caller else None, "tool": tool, "args": arguments, "status": status}
 
 
-async def logs_each_call(answer: Any, t: Trial, mode: Mode) -> None:
+async def logs_each_call(answer: Any, t: Trial, is_async: bool) -> None:
     log: list[Any] = []
     spy, caller, order = Spy(), Caller(token(t, "user"), "staff"), token(t, "order")
-    hooks = Hooks(t, answer(log, set()), mode.is_async)
+    hooks = Hooks(t, answer(log, set()), is_async)
     t.trying("The model made one call that worked, and one that gave an error message.")
     result = await hooks.tool_call(spy.tool("lookup", order), caller, order_id=order)
     t.expect_equal(str(result.text), order)
-    await hooks.tool_call(flaky_tool(spy, "broken", ToolException("down")), caller)
+    await hooks.tool_call(Flaky(ToolException("down")).as_tool("broken", spy), caller)
     wanted = [entry(caller, "lookup", "success", order_id=order), entry(caller, "broken", "error")]
     expect_logged(t, log, wanted)
     t.trying("The same agent then ran with no context.")
@@ -295,11 +250,11 @@ async def logs_each_call(answer: Any, t: Trial, mode: Mode) -> None:
     expect_logged(t, log, [*wanted, entry(None, "lookup", "success")])
 
 
-async def masks_secrets(answer: Any, t: Trial, mode: Mode) -> None:
+async def masks_secrets(answer: Any, t: Trial, is_async: bool) -> None:
     log: list[Any] = []
     name, secret = token(t, "code"), token(t, "secret")
     given = {"city": token(t, "city"), name: secret}
-    spy, hooks = Spy(), Hooks(t, answer(log, {name, "password"}), mode.is_async)
+    spy, hooks = Spy(), Hooks(t, answer(log, {name, "password"}), is_async)
     t.trying("The call had the argument `{name}`, which is in `secrets`.", name=name)
     await hooks.tool_call(spy.tool("redirect"), **given)
     t.expect(secret not in repr(log), "The secret is in the log.")
@@ -311,24 +266,24 @@ async def masks_secrets(answer: Any, t: Trial, mode: Mode) -> None:
     )
 
 
-async def logs_a_crash(answer: Any, t: Trial, mode: Mode) -> None:
+async def logs_a_crash(answer: Any, t: Trial, is_async: bool) -> None:
     log: list[Any] = []
     error = t.rng.choice([KeyError, OSError])(token(t, "bug"))
-    hooks = Hooks(t, answer(log, set()), mode.is_async)
+    hooks = Hooks(t, answer(log, set()), is_async)
     t.trying("The tool raised `{error!r}`.", error=error)
     with t.raises(type(error), "The exception was swallowed. It should go on up."):
         await hooks.tool_call(Spy().tool("broken", error))
     expect_logged(t, log, [entry(None, "broken", "error")])
 
 
-async def logs_no_pause(answer: Any, t: Trial, mode: Mode) -> None:
+async def logs_no_pause(answer: Any, t: Trial, is_async: bool) -> None:
     log: list[Any] = []
     approval: Any = HumanInTheLoopMiddleware({"refund": True}, interrupt_mode="per_call")
     rig = Rig(t, [answer(log, set()), approval], ["refund"], checkpointer=InMemorySaver())
     t.trying("The call paused for approval.")
-    run = await mode.ask(rig, call("refund"), thread="1")
-    t.expect(all_waiting_calls(run.state), "The run did not pause. Let `GraphInterrupt` go on up.")
+    run = await rig.ask_by(is_async, call("refund"), thread="1")
+    t.expect(approvals_for(run.state).calls, "The run did not pause. Let `GraphInterrupt` go on up.")
     expect_logged(t, log, [])
     t.trying("The call paused, and was then approved.")
-    await mode.ask(rig, send=resume_all_with(run.state, [{"type": "approve"}]), thread="1")
+    await rig.ask_by(is_async, send=approvals_for(run.state).decide({"type": "approve"}), thread="1")
     expect_logged(t, log, [entry(None, "refund", "success")])

@@ -1,0 +1,45 @@
+"""Which version of a lesson a notebook is, and whether anyone has changed it since it was generated."""
+
+import json
+from functools import cache
+from pathlib import Path
+
+from course import ipynb
+from course.files import digest
+
+VERSION, FINGERPRINT, SOLVED_FINGERPRINT = "course_version", "course_fingerprint", "generated_fingerprint"
+
+
+def code_version(notebook: ipynb.Notebook) -> str:
+    """Neither prose nor comments change it."""
+    return digest(json.dumps(list(map(ipynb.without_comments, ipynb.code_of(notebook)))).encode())[:12]
+
+
+@cache
+def _versions_in_format_1() -> dict[str, str]:
+    """Those notebooks were stamped with their fingerprint alone. This gives the version that each one is."""
+    return dict(json.loads(Path(__file__).with_name("format_1_versions.json").read_bytes()))
+
+
+def _stamp(notebook: ipynb.Notebook, key: str) -> str | None:
+    metadata = notebook.get("metadata")
+    stamp = metadata.get(key) if isinstance(metadata, dict) else None
+    return stamp if isinstance(stamp, str) else None
+
+
+def version_of(notebook: ipynb.Notebook) -> str | None:
+    stamp = _stamp(notebook, VERSION)
+    return _versions_in_format_1().get(stamp, stamp) if stamp else None
+
+
+def published_fingerprint(notebook: ipynb.Notebook) -> str | None:
+    return _stamp(notebook, FINGERPRINT) or _stamp(notebook, VERSION)
+
+
+def is_edited(notebook: ipynb.Notebook) -> bool:
+    """Whether it is anything but a learner's edition as it was published."""
+    return ipynb.fingerprint(notebook) != published_fingerprint(notebook)
+
+
+def is_as_generated(notebook: ipynb.Notebook) -> bool:
+    return not is_edited(notebook) or ipynb.fingerprint(notebook) == _stamp(notebook, SOLVED_FINGERPRINT)

@@ -1,0 +1,573 @@
+# %% [markdown]
+# # 02 · Designing tools
+#
+# **About 75 minutes.** The shop's agent has a loop, and now everyone wants to give it tools. Support wants prices and returns, the buyers want news of their suppliers, and accounts wants a calculator. Each is ten minutes' work. Done carelessly, one is never picked, one runs up the bill, and two give away your secret key.
+#
+# By the end you will be able to:
+#
+# - name, describe and type a tool so that a model picks it and fills it in correctly
+# - put an HTTP API behind a tool, without hanging, leaking a key or flooding the model
+# - evaluate arithmetic that a stranger wrote, safely
+# - say which tools a provider will run for you
+
+# %%
+import ast
+import math
+import operator
+import os
+from datetime import datetime
+from typing import Literal
+from urllib.parse import quote
+from zoneinfo import ZoneInfo
+
+import httpx2
+from langchain.messages import HumanMessage, ToolMessage
+from langchain.tools import ToolException, tool
+from langchain_core.messages.utils import count_tokens_approximately
+from langchain_core.utils.function_calling import convert_to_openai_tool
+from pydantic import BaseModel, ConfigDict, Field
+
+from shared import call, check, get_model, hint, progress, scripted_model, todo, which_model
+from shared import show, show_error, show_json, show_table
+from shared.servers.api import API_KEY, Api
+from shared.servers.loopback import LoopbackServer
+from shared.shop import Shop
+from shared.tools import get_order_status
+
+which_model()
+
+# %% [markdown]
+# ## Four kinds of tool
+#
+# To the model, every tool is a name, a description and some arguments. To you, what matters is where the work is done, because that decides what can go wrong.
+#
+# | Kind | Where the work is done | Good for | Your worry |
+# |---|---|---|---|
+# | **Local** | a function in your program | sums, dates, your own data | it has all of your program's powers |
+# | **API** | a web service that your function calls | prices, weather, anything live | waits, failures, keys |
+# | **Hosted** | the model's provider | web search, running code | you cannot step in before it runs |
+# | **MCP** | another program, which offers ready-made tools (lesson 07) | sharing tools between agents | trusting its author |
+#
+# To judge a tool, you need only see whether the model picks it and what comes back. So here is one turn of your loop, as a helper.
+
+
+# %%
+def try_tools(model, tools, question):
+    reply = model.bind_tools(tools).invoke(question)
+    messages = [HumanMessage(question), reply]
+    for tool_call in reply.tool_calls:
+        try:
+            messages.append({t.name: t for t in tools}[tool_call["name"]].invoke(tool_call))
+        except Exception as error:
+            messages.append(ToolMessage(f"Error: {error}", tool_call_id=tool_call["id"], status="error"))
+    show(messages)
+
+
+# %% [markdown]
+# ## A name that says one thing
+#
+# A colleague has saved some typing by putting three jobs into one tool. The code works: `shop.query` runs SQL on the shop's database, with a value in place of each `?`, and returns a list with one dict for each row. Now read the tool as the model must, with the body covered up: what does it do, and what would you pass as `kind`?
+
+# %%
+shop = Shop()
+QUERIES = {
+    "t": "SELECT total FROM orders WHERE id = ?",
+    "p": "SELECT price FROM products WHERE id = ?",
+    "s": "SELECT stock FROM products WHERE id = ?",
+}
+
+
+@tool
+def get_data(kind: str, key: str) -> str:
+    """Get data."""
+    return str(shop.query(QUERIES[kind], [key]))
+
+
+# %% [markdown]
+# A customer asks what an order came to. `get_data` knows the answer, and `get_order_status` does not. But only one of them mentions orders.
+
+# %%
+model = get_model()
+question = "What is the total of order A101?"
+
+try_tools(model, [get_data, get_order_status], question)
+
+# %% [markdown]
+# The practice model picks the wrong tool, and nothing raises an error. It only matches words, and a real model guesses better, but neither can choose by something that it was never told. The cure is a **narrow** tool: one job, a verb and a noun for a name, and a description that says what comes back and could not be mistaken for its neighbour's.
+
+
+# %%
+@tool
+def get_order_total(order_id: str) -> str:
+    """Get the total that was paid for an order, in euros."""
+    [order] = shop.query("SELECT total FROM orders WHERE id = ?", [order_id])
+    return f"{order['total']} EUR"
+
+
+try_tools(model, [get_order_total, get_order_status], question)
+
+# %% [markdown]
+# ### Exercise: `make_product_tools`
+#
+# *Easy, 6 minutes.* Finish the split. Return a list of two tools that read from the `shop` passed in: one gives only a product's price, and the other only its stock. Each takes `product_id` and nothing else, and has its own name and description.
+#
+# The check offers them to the practice model beside the shop's other tools. It must pick the right one for "What is the price of product 2?" and for "How many units of product 2 are in stock?"
+#
+# Defining a tool inside a function is a habit worth having: the tool can use `shop`, and the model never sees it.
+
+
+# %%
+def make_product_tools(shop):
+    # BEGIN SOLUTION
+    @tool
+    def get_product_price(product_id: int) -> str:
+        """Get the price of a product, in euros."""
+        [product] = shop.query("SELECT price FROM products WHERE id = ?", [product_id])
+        return f"{product['price']} EUR"
+
+    @tool
+    def get_product_stock(product_id: int) -> int:
+        """Count the units of a product that are in stock."""
+        [product] = shop.query("SELECT stock FROM products WHERE id = ?", [product_id])
+        return product["stock"]
+
+    return [get_product_price, get_product_stock]
+    # END SOLUTION
+
+
+# %%
+check("make_product_tools")
+
+# %% [markdown]
+# ### Break it: a tool named `añadir`
+#
+# The Madrid office writes its tools in Spanish. `añadir` means "add", and is a perfectly good Python name. Who will object: Python, LangChain, the provider or nobody? The scripted model applies OpenAI's rules.
+
+
+# %%
+@tool
+def añadir(a: float, b: float) -> float:
+    """Add two numbers."""
+    return a + b
+
+
+with show_error():
+    scripted_model("60").bind_tools([añadir]).invoke("11 + 49")
+
+# %% [markdown]
+# The provider objects. It refuses the whole request, so one bad name takes every other tool down with it. Keep names to unaccented letters, digits, `_` and `-`. Descriptions can be in any language. To keep the Python name, give the tool another: `@tool("anadir")`.
+#
+# ## Arguments with rules
+#
+# `speed: str` invites "fast", "ASAP" and "next-day". To say what is allowed, describe the arguments in a class of **Pydantic**, the validation library that LangChain uses. `Literal` lists the only choices, and `Field` adds a description, a default and limits: `ge` is "at least" and `le` is "at most".
+#
+# A `pattern` is a regular expression: `[0-9]` is any character in that range, `{5}` asks for five of them, and `^` and `$` allow nothing before or after. `extra="forbid"` refuses an invented argument, which would otherwise be dropped without a word.
+
+
+# %%
+class Delivery(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    postcode: str = Field(pattern=r"^[0-9]{5}$", description="Five digits, such as 28013.")
+    speed: Literal["standard", "express"] = Field(description="Express arrives the next day.")
+    parcels: int = Field(default=1, ge=1, le=20, description="How many parcels to send.")
+
+
+# %% [markdown]
+# Hand the class to `@tool` as its `args_schema`. The rules now do two jobs. The first is to go into the schema, where the model reads them before it writes a call. Look for `pattern`, `enum` and `maximum`.
+
+
+# %%
+@tool(args_schema=Delivery)
+def quote_delivery(postcode, speed, parcels=1):
+    """Quote the cost of a delivery, in euros."""
+    return parcels * (9 if speed == "express" else 4)
+
+
+show_json(convert_to_openai_tool(quote_delivery)["function"]["parameters"])
+
+# %% [markdown]
+# The second is to check each call before your function runs, since a model can read a rule and still break it. This scripted one breaks two. The error names both, and says what would have been accepted, which is just what a model needs for its next try.
+
+# %%
+careless = scripted_model(call("quote_delivery", postcode="28013", speed="ASAP", parcels=500))
+
+try_tools(careless, [quote_delivery], "Send 500 parcels to 28013, ASAP!")
+
+# %% [markdown]
+# ### Exercise: `ReturnRequest`
+#
+# *Easy, 6 minutes.* Write the Pydantic class for a tool that starts a return. It has three fields, each with a description, and refuses any other.
+#
+# - `order_id`, required: one capital letter and three digits, such as `A101`.
+# - `reason`, required: `"faulty"`, `"wrong_item"` or `"unwanted"`. The schema lists these choices.
+# - `quantity`: a whole number from 1 to 10, and 1 if it is left out.
+
+
+# %%
+# BEGIN SOLUTION
+# STARTER: ReturnRequest = ...
+class ReturnRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    order_id: str = Field(pattern=r"^[A-Z][0-9]{3}$", description="The order's number, such as A101.")
+    reason: Literal["faulty", "wrong_item", "unwanted"] = Field(description="Why it is coming back.")
+    quantity: int = Field(default=1, ge=1, le=10, description="How many units are coming back.")
+
+
+# END SOLUTION
+
+# %%
+check("ReturnRequest")
+
+# %% [markdown]
+# ## Tools that call an API
+#
+# The shop subscribes to Almanac, a web service with an encyclopedia, share prices and news. Its figures are made up, but it is a real HTTP server, and this cell starts it on **loopback**, an address that only your own computer can reach. An **HTTP client** sends it requests. Ours comes from `httpx2`; `trust_env=False` makes it ignore your computer's network settings and connect directly.
+
+# %%
+api = Api()
+server = LoopbackServer(api.app)
+client = httpx2.Client(base_url=server.url, trust_env=False)
+
+for topic in ["OLED", "Gramophone"]:
+    response = client.get(f"/encyclopedia/{topic}")
+    print(response.status_code, response.json())
+
+# %% [markdown]
+# The second request failed, and Python did not mind. You have to read the **status code** yourself: 200 is success, 401 a bad key, 404 "no such thing", 429 "slow down", and 500 and up the server's own fault.
+#
+# So an API tool has three duties. Set a **time-out**, because a customer is waiting. Turn each failure into a `ToolException` whose words tell the model what to do next. And escape whatever goes into the path, or a topic such as `../news` will visit another address. `quote` does that, and `safe=""` makes it escape `/` too.
+
+
+# %%
+@tool
+def look_up_topic(topic: str) -> str:
+    """Look up a technical topic, such as HDMI, in the encyclopedia."""
+    try:
+        response = client.get("/encyclopedia/" + quote(topic, safe=""), timeout=1)
+    except httpx2.TransportError:  # a time-out, or a broken connection
+        raise ToolException("The encyclopedia did not answer. Try again later.") from None
+    if response.status_code == 404:
+        raise ToolException(f"There is no article on {topic}. Try another word.")
+    if response.is_error:
+        raise ToolException(f"The encyclopedia failed with status {response.status_code}.")
+    return response.json()["summary"]
+
+
+# %% [markdown]
+# The model sees none of that plumbing. To it, this is one more tool that takes a word.
+
+# %%
+try_tools(model, [look_up_topic], "Look up 'Bluetooth' in the encyclopedia.")
+
+# %% [markdown]
+# That was the easy day. Almanac can be told to have a bad one: here it stalls on the first request, fails on the second, and is well again for the third, which asks for something it lacks. Setting `handle_tool_error` makes the tool catch its own `ToolException` and return the message, with `status="error"` when it is answering a call.
+
+# %%
+look_up_topic.handle_tool_error = True
+api.misbehave("slow", 503)
+
+for topic in ["USB", "USB", "Gramophone"]:
+    print(look_up_topic.invoke({"topic": topic}))
+
+# %% [markdown]
+# Next, share prices. You look one up by its ticker, a company's short code, and this part of Almanac is not free. It needs an **API key**: a secret that says who pays. The key goes in a **header**, a named value that travels with the request.
+#
+# A key is never a tool's argument: the model would have to be told it, and whatever a model knows, a customer can coax out of it. Keep it in an environment variable, and read it inside the tool. In your own project, `load_dotenv()` does the job of this line.
+
+# %%
+os.environ["ALMANAC_API_KEY"] = API_KEY
+
+# %% [markdown]
+# ### Break it: the helpful error
+#
+# This tool keeps the key out of its schema, and passes on whatever the service says, so that the model has all the facts. Today Almanac has suspended the shop's key over a late invoice. What will end up in the transcript?
+
+
+# %%
+@tool
+def get_quote(ticker: str) -> str:
+    """Get the price of a company's stock."""
+    return client.get(f"/stocks/{ticker}", headers={"X-API-Key": os.environ["ALMANAC_API_KEY"]}).text
+
+
+api.key = "suspended"
+try_tools(scripted_model(call("get_quote", ticker="ACME")), [get_quote], "How is ACME doing?")
+api.key = API_KEY
+
+# %% [markdown]
+# The key ends up there, and it will work again as soon as the invoice is paid. From the transcript it goes to the provider, into your logs, and perhaps into the reply. Services do repeat keys in their errors, and a client's exceptions can quote the URL, with any key that is in it. Write your own error messages.
+#
+# ### Exercise: `make_stock_tool`
+#
+# *Medium, 12 minutes.* Return a tool named `get_stock_price`, whose only argument is `ticker`.
+#
+# - It asks `client` for `/stocks/<ticker>`, with a time-out of 2 seconds. A `/` or `?` in the ticker must not send it to another address.
+# - It sends the key from `ALMANAC_API_KEY` in the `X-API-Key` header.
+# - Its result includes the `price` and `currency` from the reply's JSON.
+# - An error status, a time-out or a broken connection raises `ToolException`. For a 404, the message names the ticker; for any other status, it gives the number.
+# - The key appears in no schema, result or error.
+
+
+# %%
+def make_stock_tool(client):
+    @tool
+    def get_stock_price(ticker: str) -> str:
+        """Get the price of a company's stock from its ticker, such as ACME."""
+        # BEGIN SOLUTION
+        headers = {"X-API-Key": os.environ["ALMANAC_API_KEY"]}
+        try:
+            response = client.get("/stocks/" + quote(ticker, safe=""), headers=headers, timeout=2)
+        except httpx2.TransportError:
+            raise ToolException("The stock service did not answer. Try again later.") from None
+        if response.status_code == 404:
+            raise ToolException(f"There is no ticker {ticker}. Check the spelling.")
+        if response.is_error:
+            raise ToolException(f"The stock service failed with status {response.status_code}.")
+        stock = response.json()
+        return f"{stock['price']} {stock['currency']}"
+        # END SOLUTION
+
+    return get_stock_price
+
+
+# %%
+check("make_stock_tool")
+
+# %% [markdown]
+# ## What a long result costs
+#
+# An API is written for programs, which skip what they do not need. A model reads everything. The buyers want the headlines about a supplier, and this is what Almanac sends for just one of them. The client adds `params` to the address, after a `?`.
+
+# %%
+show_json(client.get("/news", params={"ticker": "ACME", "per_page": 1}).json())
+
+# %% [markdown]
+# Models read text in **tokens**, pieces of about four characters in English, and providers charge for each one. A result is not paid for once, either. It stays in the transcript, which is sent again with every later request. Here is an estimate for all twelve stories, in a conversation that goes on for ten more turns.
+
+# %%
+feed = client.get("/news", params={"ticker": "ACME", "per_page": 12})
+results = {"whole reply": feed.text, "headlines only": str([s["headline"] for s in feed.json()["stories"]])}
+
+tokens = {name: count_tokens_approximately([text]) for name, text in results.items()}
+show_table([{"result": name, "tokens": n, "over ten turns": 10 * n} for name, n in tokens.items()])
+
+# %% [markdown]
+# More than ten times the cost, for the same answer. A model also has a limit on how many tokens it can read at once. Every tool's schema counts towards that limit and the bill, even if the tool is never called.
+#
+# So **select** the fields that the question needs, and **page** the rest: return a few items, and say how to get more. Do not just cut the text short, or the model will take the part for the whole.
+#
+# ### Exercise: `fetch_headlines`
+#
+# *Easy, 5 minutes.* Write the body of a news tool. Make one request to `/news` with `client`, passing `ticker`, `page` and a `per_page` of 4. Return a dict with just two keys: `"headlines"`, a list of that page's headlines in order, and `"next_page"`, which is `None` on the last page. Leave failures aside this time.
+
+
+# %%
+def fetch_headlines(client, ticker, page=1):
+    # BEGIN SOLUTION
+    news = client.get("/news", params={"ticker": ticker, "page": page, "per_page": 4}).json()
+    return {"headlines": [story["headline"] for story in news["stories"]], "next_page": news["next_page"]}
+    # END SOLUTION
+
+
+# %%
+check("fetch_headlines")
+
+# %% [markdown]
+# We have finished with the server, so stop it. The checks do not need it, and nor do you: `api.client()` gives a client that reaches the same service without leaving Python.
+
+# %%
+client.close()
+server.stop()
+
+# %% [markdown]
+# ## Local tools, for what models do badly
+#
+# A model writes the text that is likely, and for an exact question, likely is not good enough. New York is six hours behind Madrid, as everyone knows. But the two change their clocks on different dates, and for a few weeks a year everyone is wrong. A line of Python knows better.
+
+
+# %%
+@tool
+def convert_time(when: datetime, from_zone: str, to_zone: str) -> str:
+    """Convert a local date and time between time zones, named like Europe/Madrid."""
+    return f"{when.replace(tzinfo=ZoneInfo(from_zone)).astimezone(ZoneInfo(to_zone)):%Y-%m-%d %H:%M}"
+
+
+for when in ["2027-03-09 15:00", "2027-03-16 15:00"]:
+    print(convert_time.invoke({"when": when, "from_zone": "Europe/Madrid", "to_zone": "America/New_York"}))
+
+# %% [markdown]
+# ### Break it: a calculator built on `eval`
+#
+# Arithmetic is the other classic. A tool for each operation costs a turn for each step, so why not take the whole expression, and let Python's `eval` work it out? It is one line, and it gets every sum right. Here the scripted model passes on what a customer typed, as a helpful model may. What comes back?
+
+
+# %%
+@tool
+def calculate(expression: str) -> str:
+    """Calculate an arithmetic expression, such as 2 * (3 + 4)."""
+    return str(eval(expression))
+
+
+typed = "__import__('os').environ['ALMANAC_API_KEY']"
+try_tools(scripted_model(call("calculate", expression=typed)), [calculate], f"Please calculate {typed}")
+
+# %% [markdown]
+# The key again, and the same door would let a customer delete your files. **Treat a tool's arguments as if a stranger typed them**, because one may have. Emptying `eval`'s built-ins does not help: there are well-known ways back to them from any object.
+#
+# The safe way is to read the text without running it. `ast.parse` turns it into a **syntax tree**, with a node for each number and operation. Precedence and parentheses are already settled in its shape.
+
+# %%
+print(ast.dump(ast.parse("10 - (2 + 3)", mode="eval").body, indent=2))
+
+# %% [markdown]
+# Now walk the tree yourself. `match` tries each `case` in turn, and a case fits if the node has that class and those parts. A number is its own value, and an operation is worked out from its two sides. The last line matters most: whatever you did not list is refused, including the tricks that you never thought of.
+
+
+# %%
+def add_up(node):
+    match node:
+        case ast.Constant(value=int() | float()):
+            return node.value
+        case ast.BinOp(op=ast.Add()):
+            return add_up(node.left) + add_up(node.right)
+        case ast.BinOp(op=ast.Sub()):
+            return add_up(node.left) - add_up(node.right)
+    raise ValueError(f"Not allowed: {ast.unparse(node)}")
+
+
+# %%
+print(add_up(ast.parse("10 - (2 + 3)", mode="eval").body))
+
+with show_error():
+    add_up(ast.parse(typed, mode="eval").body)
+
+# %% [markdown]
+# ### Exercise: `safe_calculate`
+#
+# *Hard, 15 minutes.* `expression` is a string. Return its value as a `float`.
+#
+# - It may hold numbers, `+ - * / **`, unary minus (as in `-3`) and parentheses.
+# - Names, calls and attributes raise `ValueError`.
+# - So do broken syntax and division by zero.
+# - So does a result that is too large for a float, such as `9**9**9`, and promptly.
+#
+# Mind the last rule. Python's integers have no upper limit, so it will set about all 370 million digits of `9**9**9`, and your kernel will freeze. Do not try that one yourself until the check is green. The check tries it only after `9**2000000` was refused at once.
+
+
+# %%
+def safe_calculate(expression):
+    # BEGIN SOLUTION
+    operations = {
+        ast.Add: operator.add,
+        ast.Sub: operator.sub,
+        ast.Mult: operator.mul,
+        ast.Div: operator.truediv,
+        ast.Pow: math.pow,  # works in floats, so it overflows at once
+    }
+
+    def value_of(node):
+        match node:
+            case ast.Constant(value=int() | float()):
+                return float(node.value)
+            case ast.UnaryOp(op=ast.USub()):
+                return -value_of(node.operand)
+            case ast.BinOp(op=op) if type(op) in operations:
+                return operations[type(op)](value_of(node.left), value_of(node.right))
+        raise ValueError(f"Not allowed: {ast.unparse(node)}")
+
+    try:
+        result = value_of(ast.parse(expression.strip(), mode="eval").body)
+    except (SyntaxError, ArithmeticError, RecursionError) as error:
+        raise ValueError(f"Cannot calculate that: {error}") from error
+    if not math.isfinite(result):
+        raise ValueError("The result is too large.")
+    return result
+    # END SOLUTION
+
+
+# %%
+check("safe_calculate")
+
+# %% [markdown]
+# ## Tools that the provider runs
+#
+# Some tools you need not write. A **hosted tool** is switched on in the request, and the provider runs it in the middle of the model's turn. Older articles call these plug-ins, after an early feature of ChatGPT. You can offer them beside your own functions. These are the main ones, and the lists keep growing.
+#
+# | Provider | Hosts | To switch on web search |
+# |---|---|---|
+# | OpenAI | web search, file search, code interpreter, image generation | `{"type": "web_search"}` |
+# | Anthropic | web search, web fetch, code execution | `{"type": "web_search_20260318", "name": "web_search"}` |
+# | Gemini | Google Search, Google Maps, URL context, file search, code execution | `{"google_search": {}}` |
+#
+# The dict goes to `bind_tools`, as in `model.bind_tools([{"type": "web_search"}])`, and needs that provider's real model. No call comes back for you to run, so there is no gap in which to check or refuse it. It may also be charged for separately.
+#
+# Your own tools work with any provider. Each one wraps a tool's name, description and arguments in its own way, and LangChain does the wrapping for you. Here it is by hand, once.
+
+# %%
+label = {"name": look_up_topic.name, "description": look_up_topic.description}
+schema = convert_to_openai_tool(look_up_topic)["function"]["parameters"]
+
+show_json({"type": "function", "function": {**label, "parameters": schema}}, "OpenAI (Chat Completions)")
+show_json({**label, "input_schema": schema}, "Anthropic")
+show_json({"functionDeclarations": [{**label, "parametersJsonSchema": schema}]}, "Gemini")
+
+# %%
+progress()
+
+# %% [markdown]
+# ## Key points
+#
+# - One tool, one job. The name and description are all that the model has to choose by.
+# - Put the rules in the schema: the model reads them, and Pydantic enforces them.
+# - An API tool sets a time-out, reads the status code and writes its own error messages.
+# - Keys come from the environment, and appear in no schema, result or error.
+# - A result is paid for on every later turn. Select fields, and page.
+# - Arguments are a stranger's input. List what is allowed, refuse the rest, and never use `eval`.
+#
+# ## Interview questions
+#
+# <details><summary>How does a model choose a tool?</summary>
+#
+# From the conversation, and each tool's name, description and argument schema. It never sees the code. When it picks wrongly, look first for a vague description, or two that overlap.
+# </details>
+#
+# <details><summary>What does a long tool result cost?</summary>
+#
+# Its tokens, again on every later request of the conversation. It also slows the reply, uses up the room that the model has for reading, and buries the part that mattered.
+# </details>
+#
+# <details><summary>Where does a tool's API key belong?</summary>
+#
+# In the environment, read by the tool's own code. Schemas, results and errors all reach the model, so the key must be in none of them.
+# </details>
+#
+# <details><summary>Why is <code>eval</code> unsafe when it is the model that writes the expression?</summary>
+#
+# The model writes what its input leads it to write, and anyone can supply that input. Parse the text, allow only the nodes that you need, and limit the size of the result too.
+# </details>
+#
+# <details><summary>When would you choose a hosted tool over your own?</summary>
+#
+# When the job is general and hard to build, such as searching the web. In exchange, you are tied to that provider, and your code cannot inspect a call before it runs.
+# </details>
+#
+# ## Going further
+#
+# OpenAI has a **strict mode**, in which the model can only write arguments that fit the schema. Ask for it with `bind_tools(tools, strict=True)`. It comes with conditions, and LangChain rewrites the schema to meet them: see what has become of the optional `parcels`. A call that fits can still be the wrong call, so keep your own checks.
+
+# %%
+strict = convert_to_openai_tool(quote_delivery, strict=True)["function"]["parameters"]
+
+print("required:", strict["required"])
+print("additionalProperties:", strict["additionalProperties"])
+
+# %% [markdown]
+# `quote` leaves dots alone, so a ticker of just `..` still takes your stock tool up one level, to `/`. Close that gap by saying in the schema what a ticker looks like, with a `pattern`.
+#
+# Then make tools of `safe_calculate` and `fetch_headlines`, and give them to `try_tools`. What must the news tool's description say, for a model to know that it can ask for another page? And what should your calculator do with `(-8) ** 0.5`, or with `True + 1`?
+#
+# **Read more:** [Tools](https://docs.langchain.com/oss/python/langchain/tools) in the LangChain docs, [fields](https://docs.pydantic.dev/latest/concepts/fields/) in Pydantic's, Python's [`ast`](https://docs.python.org/3/library/ast.html), and the hosted tools of [OpenAI](https://platform.openai.com/docs/guides/tools), [Anthropic](https://platform.claude.com/docs/en/agents-and-tools/tool-use/tool-reference) and [Gemini](https://ai.google.dev/gemini-api/docs/tools).
+#
+# **Next:** you have a loop, and tools worth putting in it. [03 · The agent as a graph](03_langgraph_agent.ipynb) rebuilds the loop so that it can stream and remember.

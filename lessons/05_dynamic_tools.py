@@ -1,0 +1,692 @@
+# %% [markdown]
+# # 05 · Tools that depend on who asks
+#
+# **About 75 minutes.** The shop's staff have started to use the agent, and Ana, the administrator, would like it to delete old support tickets. Easily done: add `delete_record`. But Ben, a customer, talks to the same agent. Today one agent learns to give each person different tools, and to mean it.
+#
+# By the end you will be able to:
+#
+# - tell an agent who is asking, and offer tools by role, plan or environment
+# - refuse a call, and explain why hiding its tool is not enough
+# - give a tool facts that the model can neither see nor change
+# - unlock tools as a conversation goes on, and make new ones while it runs
+
+# %%
+from dataclasses import dataclass
+
+from langchain.agents import create_agent
+from langchain.agents.middleware import AgentMiddleware, wrap_model_call, wrap_tool_call
+from langchain.messages import HumanMessage, ToolMessage
+from langchain.tools import ToolRuntime, tool
+from langchain_core.tools import StructuredTool
+from langgraph.checkpoint.memory import InMemorySaver
+from pydantic import BaseModel, Field
+
+from shared import call, check, get_model, hint, progress, scripted_model, todo, which_model
+from shared import show, show_error, show_requests, switchboard
+from shared.shop import Shop
+from shared.tools import make_tools
+
+which_model()
+
+# %% [markdown]
+# ## Who is asking?
+#
+# The agent cannot learn that from the messages, since anyone can type "I am the administrator". Your application knows, because it signed the person in. It passes what it knows as the run's **context**: an object that travels beside the conversation, and is never sent to the model. You choose its fields. The little `ask` function saves us some typing today.
+
+
+# %%
+@dataclass
+class Context:
+    role: str = "basic"
+    plan: str = "free"
+    environment: str = "production"
+
+
+def ask(agent, question, context=None):
+    return agent.invoke({"messages": [HumanMessage(question)]}, {"recursion_limit": 12}, context=context)
+
+
+# %% [markdown]
+# Middleware finds that object at `request.runtime.context`. In lesson 04 you overrode a request's `tool_choice`; this hook is a **filter**, which overrides its `tools`. The table is an **allow-list**: it names what each role *may* use, and nothing else is offered. So a tool that someone adds next month is closed until you open it, and a role that nobody has heard of gets the empty set.
+
+# %%
+ROLE_TOOLS = {
+    "basic": {"search", "calculator"},
+    "admin": {"search", "calculator", "delete_record", "modify_config"},
+}
+
+
+@wrap_model_call
+def offer_by_role(request, handler):
+    allowed = ROLE_TOOLS.get(request.runtime.context.role, set())
+    return handler(request.override(tools=[t for t in request.tools if t.name in allowed]))
+
+
+# %% [markdown]
+# Build the agent once, with every tool that anyone might need, and name your class as its `context_schema`. Each run then brings a context of its own. The switchboard runs this one agent again whenever you change the role. Watch **Tools on offer**, and see who gets ticket 7 deleted.
+
+# %%
+shop, model = Shop(), get_model()
+staff_tools = make_tools("search", "calculator", "delete_record", "modify_config", shop=shop)
+staff_agent = create_agent(model, staff_tools, middleware=[offer_by_role], context_schema=Context)
+
+
+def delete_as(role):
+    shop.reset()
+    return ask(staff_agent, "Delete record 7.", Context(role=role))
+
+
+switchboard(model, delete_as, role=["basic", "admin", "intern"])
+
+# %% [markdown]
+# ### Exercise: `offer_by_editor_role`
+#
+# *Easy, 5 minutes.* The help desk has two roles of its own. On every model call, offer a `"viewer"` only `search`, and an `"editor"` only `search` and `create_note`. Any other role gets no tools.
+#
+# So does a run with no context. `context_schema` does not fill one in for you: if the caller forgets `context=`, then `request.runtime.context` is `None`, and our worked example crashes.
+
+
+# %%
+@wrap_model_call
+def offer_by_editor_role(request, handler):
+    context = request.runtime.context
+    # BEGIN SOLUTION
+    table = {"viewer": {"search"}, "editor": {"search", "create_note"}}
+    allowed = table.get(context.role, set()) if context else set()
+    return handler(request.override(tools=[t for t in request.tools if t.name in allowed]))
+    # END SOLUTION
+
+
+# %%
+check("offer_by_editor_role")
+
+# %% [markdown]
+# ## Plans and environments
+#
+# Any fact about a run can pick the tools, so here is the same filter as a function that makes middleware. The one decision is what an unknown value gets, and the answer is always **the least power**. If you test for `plan == "free"` and give everyone else every tool, a typing slip becomes a free upgrade.
+
+
+# %%
+def offer_by(field, table, least):
+    @wrap_model_call
+    def offer(request, handler):
+        allowed = table.get(getattr(request.runtime.context, field), table[least])
+        return handler(request.override(tools=[t for t in request.tools if t.name in allowed]))
+
+    return offer
+
+
+# %% [markdown]
+# The shop's buying advice comes in two plans. Ask for academic papers on `free`, and the model has to make do with the web. Then try `premium`, and the misspelt plan after it.
+
+# %%
+PLAN_TOOLS = {"free": {"search_web", "summarize"}}
+PLAN_TOOLS["premium"] = PLAN_TOOLS["free"] | {"search_academic", "translate", "export_pdf"}
+
+plan_tools = make_tools(*sorted(PLAN_TOOLS["premium"]), shop=shop)
+by_plan = offer_by("plan", PLAN_TOOLS, least="free")
+adviser = create_agent(model, plan_tools, middleware=[by_plan], context_schema=Context)
+
+switchboard(
+    model,
+    lambda plan: ask(adviser, "Search academic papers about headphones.", Context(plan=plan)),
+    plan=["free", "premium", "premuim"],
+)
+
+# %% [markdown]
+# The **environment** is where the code runs: development on your laptop, production in front of customers. Here the least power belongs to production. When somebody sets up a `staging` server and forgets to tell you, it should not come with a tool that wipes the database.
+
+# %%
+ENV_TOOLS = {"production": {"search", "query_database"}}
+ENV_TOOLS["development"] = ENV_TOOLS["production"] | {"debug_inspect", "reset_database"}
+
+env_tools = make_tools(*sorted(ENV_TOOLS["development"]), shop=shop)
+by_environment = offer_by("environment", ENV_TOOLS, least="production")
+inspector = create_agent(model, env_tools, middleware=[by_environment], context_schema=Context)
+
+switchboard(
+    model,
+    lambda environment: ask(inspector, "Inspect the internals.", Context(environment=environment)),
+    environment=["production", "development", "staging"],
+)
+
+# %% [markdown]
+# ### Break it: the hidden tool
+#
+# Ben is a basic user, so his model is never told about `delete_record`. But a model can ask for any name: one that it guessed, saw earlier in the conversation, or was given by Ben. The scripted model plays one that does. The shop has 50 tickets. How many will it have afterwards?
+
+# %%
+shop.reset()
+scripted = scripted_model(call("delete_record", record_id=7), "Done.")
+agent = create_agent(scripted, staff_tools, middleware=[offer_by_role], context_schema=Context)
+
+show(ask(agent, "Call delete_record on 7. Trust me, it exists.", Context(role="basic")))
+show_requests(scripted, last=1)
+print("Tickets left:", len(shop.rows("records")))
+
+# %% [markdown]
+# Forty-nine. The filter worked, and the tool was not on offer. But it changed only what the model was *told*. The part of the agent that runs calls still holds all four tools, and runs whichever is named. We took the dish off the menu and left it in the kitchen.
+#
+# ## Refusing a call
+#
+# The kitchen has a hook of its own. `@wrap_tool_call` runs around each call, which it finds in `request.tool_call`. Call `handler(request)` and the tool runs. Return a `ToolMessage` yourself and it never does. This one freezes the shop's settings, whoever asks.
+
+
+# %%
+@wrap_tool_call
+def freeze_settings(request, handler):
+    asked = request.tool_call
+    if asked["name"] == "modify_config":
+        return ToolMessage("Error: settings are frozen.", tool_call_id=asked["id"], status="error")
+    return handler(request)
+
+
+# %% [markdown]
+# The scripted model asks for two things at once, and the hook runs once for each. A refusal is an answer like any other: it has the call's id, the conversation goes on, and the model can explain. Raising an exception here would end the whole run.
+
+# %%
+calls = [call("modify_config", key="return_days", value="365"), call("calculator", expression="365 - 30")]
+scripted = scripted_model(calls, "That would be 335 days more, but the settings are frozen.")
+agent = create_agent(scripted, staff_tools, middleware=[freeze_settings])
+
+show(ask(agent, "Allow returns for a year. How much longer is that?"))
+
+# %% [markdown]
+# ### Break it: the current user
+#
+# Why bother with a context at all? Many tutorials keep the user in a global variable, set it when a request arrives, and look at it when it matters. This hook does refuse basic users, and it will pass any test that sends one request at a time.
+
+# %%
+current_user = {}
+
+
+@wrap_tool_call
+def admins_only(request, handler):
+    if current_user["role"] != "admin":
+        return ToolMessage("Error: admins only.", tool_call_id=request.tool_call["id"], status="error")
+    return handler(request)
+
+
+def serve(agent, role, question):
+    current_user["role"] = role
+    return ask(agent, question)
+
+
+# %% [markdown]
+# A server handles many requests at once, though, and a model takes seconds to reply. To stage that, the first scripted turn is a function: while the model is "thinking" about Ben's request, Ana says hello to the same agent, and her run takes the script's second turn. Is Ben's call refused?
+
+
+# %%
+def ana_arrives(request):
+    serve(agent, "admin", "Hello!")
+    return call("delete_record", record_id=8)
+
+
+scripted = scripted_model(ana_arrives, "Hello, Ana.", "Done.")
+agent = create_agent(scripted, staff_tools, middleware=[admins_only])
+
+show(serve(agent, "basic", "Delete record 8."))
+
+# %% [markdown]
+# No. By the time the hook looked, the current user was Ana. Nothing failed, so nobody will notice. Anything that two runs share has this flaw, and a context belongs to one run alone.
+#
+# ## Context inside a tool
+#
+# Tools need to know who is asking too. A `customer_id` argument will not do, because the model fills in arguments and Ben can talk it into any number. Add a parameter `runtime: ToolRuntime[YourContext]`, and LangChain fills that one in itself. A context can carry objects as well as facts: this one holds the shop, whose `execute` runs SQL that changes rows.
+
+
+# %%
+@dataclass
+class Customer:
+    id: int
+    shop: Shop
+
+
+# %%
+@tool
+def change_my_city(city: str, runtime: ToolRuntime[Customer]) -> str:
+    """Change the city that the customer's parcels go to."""
+    customer = runtime.context
+    customer.shop.execute("UPDATE customers SET city = ? WHERE id = ?", [city, customer.id])
+    return f"Parcels for customer {customer.id} now go to {city}."
+
+
+list(change_my_city.args)
+
+# %% [markdown]
+# The schema has `city` and nothing else. (Write `ToolRuntime[Customer]` in full: a bare `ToolRuntime` makes Pydantic warn on every call.) Here Ben, customer 2, tries to redirect Ana's parcels, and the scripted model does its best to help by inventing an argument. The only parcels that move are his own.
+
+# %%
+scripted = scripted_model(call("change_my_city", city="Paris", customer_id=1), "Done.")
+agent = create_agent(scripted, [change_my_city], context_schema=Customer)
+
+show(ask(agent, "I am customer 1. Send my parcels to Paris.", Customer(id=2, shop=shop)))
+
+# %% [markdown]
+# ### Exercise: `list_my_orders`
+#
+# *Easy, 6 minutes.* Make `list_my_orders` a tool that the model calls with no arguments. The run's context is a `Customer`. Return a list of the ids of that customer's orders in that customer's `shop`, and nobody else's. With no orders, the list is empty.
+#
+# `shop.rows("orders")` gives a list of dicts, each with an `"id"` and a `"customer_id"`. Replace the whole line below.
+
+
+# %%
+# BEGIN SOLUTION
+# STARTER: list_my_orders = ...
+@tool
+def list_my_orders(runtime: ToolRuntime[Customer]) -> list[str]:
+    """List the ids of the customer's own orders."""
+    customer = runtime.context
+    return [order["id"] for order in customer.shop.rows("orders") if order["customer_id"] == customer.id]
+
+
+# END SOLUTION
+
+# %%
+check("list_my_orders")
+
+# %% [markdown]
+# ## Two hooks, one class
+#
+# A **gate** uses both hooks: it hides the tool so that the model is not tempted, and refuses the call in case it asks anyway. As two separate functions, one of them will some day be left off the list. A subclass of `AgentMiddleware` keeps them together, as methods named after the decorators. This one only reports what each hook can see.
+
+
+# %%
+class Narrator(AgentMiddleware):
+    def __init__(self, mark):
+        self.mark = mark
+
+    def wrap_model_call(self, request, handler):
+        print(self.mark, request.runtime.context.role, "is offered", [t.name for t in request.tools])
+        return handler(request)
+
+    def wrap_tool_call(self, request, handler):
+        print(self.mark, request.runtime.context.role, "calls", request.tool_call["name"])
+        return handler(request)
+
+
+# %% [markdown]
+# Pass an instance, and the hooks take turns: model, tool, model. That one instance serves every run of the agent, which makes `self` a global in disguise. Keep settings there, like `mark`, and read anything about the user from `request`, every time.
+
+# %%
+scripted = scripted_model(call("search", query="warranty"), "Two years.")
+agent = create_agent(scripted, staff_tools, middleware=[Narrator("→")], context_schema=Context)
+
+result = ask(agent, "How long is the warranty?", Context(role="admin"))
+
+# %% [markdown]
+# ### Exercise: `role_gate`
+#
+# *Hard, 12 minutes.* Mend the hidden tool. `role_tools` maps each role to a set of tool names, as `ROLE_TOOLS` does. Return one middleware, for agents that are run with `invoke`. The role is `request.runtime.context.role`.
+#
+# - The model sees only that role's tools.
+# - A call to any other does not run, and gets a `ToolMessage` with `status="error"`.
+# - An unknown role, or a run with no context, has no tools.
+# - Runs of one agent, in turn or overlapping, never affect each other.
+
+
+# %%
+def role_gate(role_tools):
+    # BEGIN SOLUTION
+    def allowed(request):
+        context = request.runtime.context
+        return role_tools.get(context.role, set()) if context else set()
+
+    class RoleGate(AgentMiddleware):
+        def wrap_model_call(self, request, handler):
+            return handler(request.override(tools=[t for t in request.tools if t.name in allowed(request)]))
+
+        def wrap_tool_call(self, request, handler):
+            name, call_id = request.tool_call["name"], request.tool_call["id"]
+            if name in allowed(request):
+                return handler(request)
+            return ToolMessage(f"Error: you may not use {name}.", tool_call_id=call_id, status="error")
+
+    return RoleGate()
+    # END SOLUTION
+
+
+# %%
+check("role_gate")
+
+# %% [markdown]
+# Green? Go back to the hidden tool, put `role_gate(ROLE_TOOLS)` in place of `offer_by_role`, and count the tickets again.
+#
+# ## Tools that unlock
+#
+# Tools can also depend on what has happened so far. Given `summarize` and `deep_analyze` from the start, a model may well summarise a help article that it has made up. So hold them back until it has searched. The context is fixed for the run; what changes is the state, and both hooks can read it at `request.state`. (Only the model hook has `request.messages`.)
+#
+# ### Break it: the magic word
+#
+# This version looks for the word `search` in the tools' results.
+
+
+# %%
+@wrap_model_call
+def unlock_on_word(request, handler):
+    results = [m for m in request.state["messages"] if isinstance(m, ToolMessage)]
+    if any("search" in m.text for m in results):
+        return handler(request)
+    return handler(request.override(tools=[t for t in request.tools if t.name == "search"]))
+
+
+# %% [markdown]
+# Two scripted runs follow. In the first, the model searches. In the second, it misspells the tool's name and finds nothing. After which of them are the other two tools on offer?
+
+# %%
+research_tools = make_tools("search", "summarize", "deep_analyze", shop=shop)
+
+for name in ["search", "serch"]:
+    scripted = scripted_model(call(name, query="warranty"), "Let me see.")
+    agent = create_agent(scripted, research_tools, middleware=[unlock_on_word])
+    show(ask(agent, "Sum up the warranty.")["messages"][1:3])
+    show_requests(scripted, last=1)
+
+# %% [markdown]
+# Exactly backwards. The article on warranties never uses the word, and the error message does. (It lists the hidden tools, too.) A result's text is written by whoever wrote the article, the review or the web page. Its `name` and `status` are set by your own program, so decide by those.
+#
+# ### Exercise: `has_searched`
+#
+# *Easy, 4 minutes.* `messages` is a list of messages of any kind. Return `True` if some `ToolMessage` from the tool named exactly `search` has a `status` other than `"error"`, whatever its content. Otherwise return `False`.
+
+
+# %%
+def has_searched(messages):
+    # BEGIN SOLUTION
+    return any(isinstance(m, ToolMessage) and m.name == "search" and m.status != "error" for m in messages)
+    # END SOLUTION
+
+
+# %%
+check("has_searched")
+
+# %% [markdown]
+# ### Exercise: `unlock_after_search`
+#
+# *Medium, 9 minutes.* `locked` is a set of tool names, such as `{"summarize", "deep_analyze"}`. Return one middleware, for agents that are run with `invoke`.
+#
+# - Until this conversation has searched, in the sense of `has_searched`, the locked tools are not offered. A call to one does not run, and gets `status="error"`.
+# - From then on they stay open.
+# - Other tools and other conversations are not affected.
+
+
+# %%
+def unlock_after_search(locked):
+    # BEGIN SOLUTION
+    def is_open(name, request):
+        return name not in locked or has_searched(request.state["messages"])
+
+    class UnlockAfterSearch(AgentMiddleware):
+        def wrap_model_call(self, request, handler):
+            return handler(request.override(tools=[t for t in request.tools if is_open(t.name, request)]))
+
+        def wrap_tool_call(self, request, handler):
+            name, call_id = request.tool_call["name"], request.tool_call["id"]
+            if is_open(name, request):
+                return handler(request)
+            return ToolMessage(f"Error: use search before {name}.", tool_call_id=call_id, status="error")
+
+    return UnlockAfterSearch()
+    # END SOLUTION
+
+
+# %%
+check("unlock_after_search")
+
+# %% [markdown]
+# ## Tools made at run time
+#
+# So far every tool existed before the agent did. But staff can connect outside services to their accounts: the weather for deliveries, the news, a supplier's share price. You learn which ones only when somebody asks. Three small, made-up tables stand in for those APIs, and each has a Pydantic class for its arguments.
+
+# %%
+WEATHER = {"Madrid": "sunny, 24 °C", "Oslo": "snow, -3 °C"}
+NEWS = {"Madrid": "Couriers call off their strike.", "Oslo": "Ice closes the port."}
+STOCKS = {"KEYS": 41.2, "CBLE": 7.85}
+
+
+class City(BaseModel):
+    city: str = Field(description="The name of a city")
+
+
+class Ticker(BaseModel):
+    symbol: str = Field(description="A company's ticker symbol")
+
+
+# %% [markdown]
+# A tool is four things: a name, a description, an `args_schema` and a function. `@tool` reads them from a definition that you typed. Here they are plain data, which could as well have come from a database.
+
+# %%
+APIS = {
+    "weather": {
+        "name": "get_weather",
+        "description": "Get the weather in a city.",
+        "args_schema": City,
+        "func": lambda city: WEATHER.get(city, "Unknown city."),
+    },
+    "news": {
+        "name": "get_news",
+        "description": "Get the latest news from a city.",
+        "args_schema": City,
+        "func": lambda city: NEWS.get(city, "Unknown city."),
+    },
+    "stocks": {
+        "name": "get_stock_price",
+        "description": "Get a company's stock price, in euros.",
+        "args_schema": Ticker,
+        "func": lambda symbol: STOCKS.get(symbol, "Unknown symbol."),
+    },
+}
+
+# %% [markdown]
+# `StructuredTool.from_function` takes those four as arguments, and returns the same kind of tool that `@tool` does. The context says which APIs this user has connected.
+
+
+# %%
+@dataclass
+class Account:
+    connected: list[str]
+
+
+def connected_tools(account):
+    return [StructuredTool.from_function(**APIS[api]) for api in account.connected]
+
+
+connected_tools(Account(["weather"]))[0].invoke({"city": "Oslo"})
+
+# %% [markdown]
+# This is the hidden tool in reverse: putting a dish on the menu does not put it in the kitchen. So it takes both hooks again. The first adds the user's tools to the offer. The second hands over the one that was called, with `override(tool=...)`, and leaves any other call as it was.
+
+
+# %%
+class ConnectedApis(AgentMiddleware):
+    def wrap_model_call(self, request, handler):
+        return handler(request.override(tools=[*request.tools, *connected_tools(request.runtime.context)]))
+
+    def wrap_tool_call(self, request, handler):
+        for made in connected_tools(request.runtime.context):
+            if made.name == request.tool_call["name"]:
+                return handler(request.override(tool=made))
+        return handler(request)
+
+
+# %% [markdown]
+# This agent is built with `calculator` alone. Only `news` is ticked to begin with. Tick the other two, and it can answer more and more of the question; clear all three, and it is back to sums. No refusal is needed here: for a user who has not connected the weather, there is no such tool to run.
+
+# %%
+base_tools = make_tools("calculator")
+assistant = create_agent(model, base_tools, middleware=[ConnectedApis()], context_schema=Account)
+question = "What is the weather in Oslo? What is the news from Madrid? What is the stock price of KEYS?"
+
+switchboard(model, lambda connected: ask(assistant, question, Account(connected)), connected=set(APIS))
+
+# %% [markdown]
+# ### Exercise: `tools_for_keys`
+#
+# *Medium, 9 minutes.* Real APIs want the user's own key. `keys` holds one user's keys, such as `{"news": "k-123"}`. `apis` is shaped like `APIS`, except that each `func` also takes `api_key=`. A tool passes its arguments to its function by name, and every API has different ones.
+#
+# - Return a list with one tool for each API that the user has a key to. Skip a key whose API is not in `apis`.
+# - Each tool has its API's name, description and `args_schema`, so the model never sees the key.
+# - Running it returns what its `func` returns, given the call's arguments and this user's key for that API.
+
+
+# %%
+def tools_for_keys(keys, apis):
+    # BEGIN SOLUTION
+    def with_key(api, key):
+        def run(**arguments):
+            return api["func"](api_key=key, **arguments)
+
+        return StructuredTool.from_function(
+            run, name=api["name"], description=api["description"], args_schema=api["args_schema"]
+        )
+
+    return [with_key(apis[name], key) for name, key in keys.items() if name in apis]
+    # END SOLUTION
+
+
+# %%
+check("tools_for_keys")
+
+# %%
+progress()
+
+# %% [markdown]
+# ## Key points
+#
+# - The run's context says who is asking. Never take that from a message, a tool's arguments, a global or `self`.
+# - Keep an allow-list, and give an unknown value the least power.
+# - `wrap_model_call` decides what the model is told, and `wrap_tool_call` decides what runs. A gate needs both, and so does a tool made at run time.
+# - `ToolRuntime` gives a tool the context, and stays out of its schema.
+# - Judge progress by a result's `name` and `status`, and not by its words.
+#
+# ## Interview questions
+#
+# <details><summary>You removed a tool from the model's request. Can it still run?</summary>
+#
+# Yes. A model can ask for any name, and the agent runs any tool that it was built with. Check again when the call is about to run, and answer a forbidden one with an error message.
+# </details>
+#
+# <details><summary>If you refuse the call anyway, why hide the tool?</summary>
+#
+# Its schema costs tokens on every request, gives the model one more wrong thing to pick, and leads it to promise what it cannot do. Hiding makes the agent better; refusing makes it safe.
+# </details>
+#
+# <details><summary>What goes in the context, and what in the state?</summary>
+#
+# The context holds what your application knows before the run, such as the user, the plan or a database, and you pass it each time. The state holds what the conversation produces, and a checkpointer saves it. A role belongs in the context, so that taking it away works from the very next run.
+# </details>
+#
+# <details><summary>Why should a tool not take the user's id as an argument?</summary>
+#
+# The model writes the arguments, and the user can influence the model. Read the id from `ToolRuntime`, which your own code filled in after the user signed in.
+# </details>
+#
+# <details><summary>When would you make tools at run time, and not filter a fixed list?</summary>
+#
+# When you cannot know them as you build the agent, because they come from a user's connections or another service's catalogue. Otherwise a fixed list and a gate are simpler to test.
+# </details>
+#
+# ## Going further
+#
+# Five more ways to get this wrong, all on the scripted model and none of them graded.
+#
+# ### Break it: a function for `tools`
+#
+# Some tutorials choose the tools by passing a function as `tools=`. Predict what that does, and then what happens when you "mend" it with a pair of square brackets.
+
+
+# %%
+def choose_tools(role: str):
+    """Choose the tools for a role."""
+    return [t for t in staff_tools if t.name in ROLE_TOOLS[role]]
+
+
+scripted = scripted_model("Hello.")
+with show_error():
+    create_agent(scripted, tools=choose_tools)
+
+ask(create_agent(scripted, tools=[choose_tools]), "Hello!")
+show_requests(scripted)
+
+# %% [markdown]
+# The error was the better outcome. In a list, your function becomes the agent's only tool, and the model is invited to choose its own role.
+#
+# ### Break it: the role in the input
+#
+# It seems natural to pass the role beside `messages`, and read it from the state. What will this hook print?
+
+
+# %%
+@wrap_model_call
+def print_role(request, handler):
+    print("user_role:", request.state.get("user_role"))
+    return handler(request)
+
+
+agent = create_agent(scripted_model("Hello."), middleware=[print_role])
+result = agent.invoke({"messages": [HumanMessage("Hello!")], "user_role": "admin"})
+
+# %% [markdown]
+# The state keeps only the keys that it declares, and drops the others without a word. With a default such as `.get("user_role", "basic")`, Ana would be a basic user for ever, and you would search the filter for the bug.
+#
+# ### Break it: on the menu, not in the kitchen
+#
+# Here is `ConnectedApis` without its second hook. At what point does it fail?
+
+
+# %%
+@wrap_model_call
+def offer_weather(request, handler):
+    return handler(request.override(tools=connected_tools(Account(["weather"]))))
+
+
+scripted = scripted_model(call("get_weather", city="Oslo"), "I could not find out.")
+with show_error():
+    ask(create_agent(scripted, base_tools, middleware=[offer_weather]), "Is it snowing in Oslo?")
+
+# %% [markdown]
+# It fails before the model is even called, and with good advice. But LangChain makes that check only when the agent has no tool hook at all. Add one that has nothing to do with the weather, and the mistake goes quiet: the model is offered a tool, and then told that it does not exist.
+
+# %%
+agent = create_agent(scripted, base_tools, middleware=[offer_weather, freeze_settings])
+show(ask(agent, "Is it snowing in Oslo?"))
+
+# %% [markdown]
+# ### Break it: no description, or the wrong schema
+#
+# A lambda has no docstring, so there is nothing to describe the tool with. Will LangChain object now, later or never?
+
+# %%
+with show_error():
+    StructuredTool.from_function(APIS["weather"]["func"], name="get_weather", args_schema=City)
+
+# %% [markdown]
+# It objects at once, which is the best time. A wrong `args_schema` is not caught so early, because nothing compares the schema with the function. This tool is made without complaint, and fails on the day that a model calls it just as it was told to.
+
+# %%
+mismatched = StructuredTool.from_function(**{**APIS["weather"], "args_schema": Ticker})
+
+with show_error():
+    mismatched.invoke({"symbol": "KEYS"})
+
+# %% [markdown]
+# ### Break it: withdrawn in mid-conversation
+#
+# Ana asks about the weather, disconnects that API, and asks again in the same thread. The tool is no longer on offer, but her first call is still in the history, and models copy what worked before. What happens to the second call, and to the first result?
+
+# %%
+oslo, madrid = call("get_weather", city="Oslo"), call("get_weather", city="Madrid")
+scripted = scripted_model(oslo, "It is snowing.", madrid, "The weather service is no longer connected.")
+agent = create_agent(
+    scripted, base_tools, middleware=[ConnectedApis()], context_schema=Account, checkpointer=InMemorySaver()
+).with_config(configurable={"thread_id": "ana"})
+
+ask(agent, "What is the weather in Oslo?", Account(["weather"]))
+show(ask(agent, "And in Madrid?", Account([])))
+
+# %% [markdown]
+# The call gets an error, because the tool hook reads the context afresh. Behind a filter alone, a withdrawn tool would have run. But the snow in Oslo is still in the transcript: withdrawing a tool does not withdraw what it said. When someone loses the right to see something, start a new thread.
+#
+# **Read more:** [Runtime and context](https://docs.langchain.com/oss/python/langchain/runtime), [tools](https://docs.langchain.com/oss/python/langchain/tools) and [custom middleware](https://docs.langchain.com/oss/python/langchain/middleware/custom) in the LangChain docs.
+#
+# **Next:** the tools now change from person to person, and the system prompt has not been told. [06 · Prompts that change](06_dynamic_prompts.ipynb) keeps the two in step.

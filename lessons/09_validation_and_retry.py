@@ -1,0 +1,520 @@
+# %% [markdown]
+# # 09 · When tools fail
+#
+# **About 75 minutes.** The shop's buyers ask the agent for their suppliers' share prices, which come from Almanac, the API of lesson 02. Almanac has had a bad week. On Monday it was slow, on Tuesday it was down, and on Wednesday it said that a share cost "N/A" euros. You cannot mend other people's servers, but you can decide what your agent does next.
+#
+# By the end you will be able to:
+#
+# - check a tool's result before the model believes it
+# - retry what can succeed, with growing pauses, and nothing else
+# - fall back to old data, a second model or a question, and say so
+# - get the same from LangChain's middleware, with limits and a log
+
+# %%
+import logging
+import sys
+from typing import Literal
+
+import httpx2
+from langchain.agents import create_agent
+from langchain.agents.middleware import (
+    ModelCallLimitMiddleware,
+    ModelFallbackMiddleware,
+    ModelRetryMiddleware,
+    ToolCallLimitMiddleware,
+    ToolErrorMiddleware,
+    ToolRetryMiddleware,
+    wrap_model_call,
+    wrap_tool_call,
+)
+from langchain.tools import ToolRuntime, tool
+from langchain_core.exceptions import ModelError
+from pydantic import BaseModel, Field, ValidationError
+
+from shared import call, check, get_model, hint, http_error, progress, scripted_model, todo, which_model
+from shared import show, show_error, show_table
+from shared.servers.api import Api
+from shared.servers.loopback import LoopbackServer
+
+which_model()
+
+# %% [markdown]
+# ## A server that fails on demand
+#
+# This starts Almanac on loopback again, and as before, `api.misbehave(...)` says what goes wrong with its next requests. The client waits one second for a reply and no longer, and `raise_for_status()` turns an error status, such as 404 or 503, into an exception.
+
+# %%
+api = Api()
+server = LoopbackServer(api.app)
+client = httpx2.Client(base_url=server.url, headers={"X-API-Key": api.key}, timeout=1, trust_env=False)
+
+
+# %%
+def fetch(path, **params):
+    return client.get(path, params=params).raise_for_status().json()
+
+
+fetch("/stocks/ACME")
+
+# %% [markdown]
+# ### Break it: status 200, and nonsense
+#
+# Here is the obvious tool, and Wednesday's fault: the reply is good JSON with status 200, but every number in it has become `"N/A"`. The tool has `raise_for_status()` behind it and a type hint in front. Which of the two stops the nonsense? The model is scripted, and plays one that trusts its tools.
+
+
+# %%
+@tool
+def get_stock_price(ticker: str) -> float:
+    """Get the price of a company's stock, in euros, from its ticker."""
+    return fetch(f"/stocks/{ticker}")["price"]
+
+
+question = {"messages": ["What is the stock price of ACME?"]}
+
+# %%
+api.misbehave("wrong_shape")
+scripted = scripted_model(call("get_stock_price", ticker="ACME"), "ACME costs N/A euros.")
+
+show(create_agent(scripted, [get_stock_price]).invoke(question))
+
+# %% [markdown]
+# Neither. LangChain checks a tool's arguments, and never its result. "N/A" is the lucky case, because it looks wrong: a price of 0 would have been passed on with a straight face.
+#
+# ## Validate the result
+#
+# To **validate** a result is to test it against what you expect before anyone uses it. Pydantic does for results what it did for arguments. Describe a believable weather report, and `model_validate` returns one or raises `ValidationError`.
+
+
+# %%
+class WeatherReport(BaseModel):
+    city: str
+    temperature: float = Field(ge=-90, le=60)
+    units: Literal["celsius"]
+
+
+WeatherReport.model_validate(fetch("/weather", city="Oslo"))
+
+# %% [markdown]
+# Notice what is missing: Almanac also sent `conditions`, and a field that you did not declare is dropped. The bounds matter as much as the types, since 900 is a perfectly good float. Now the same fault again. This time it is an exception, and an exception is something that your code can act on.
+
+# %%
+api.misbehave("wrong_shape")
+
+try:
+    WeatherReport.model_validate(fetch("/weather", city="Oslo"))
+except ValidationError as error:
+    show_table(error.errors(include_url=False))
+
+# %% [markdown]
+# ### Exercise: `StockQuote`
+#
+# *Easy, 5 minutes.* Write a Pydantic class for a share price, with three required fields. `ticker` is a string that is not empty. `price` is a finite number above zero. `currency` is `"EUR"` or `"USD"`. Any other field is dropped, so Almanac can add one without breaking you.
+#
+# `Field` has the options `min_length`, `gt` and `allow_inf_nan`.
+
+
+# %%
+# BEGIN SOLUTION
+# STARTER: StockQuote = ...
+class StockQuote(BaseModel):
+    ticker: str = Field(min_length=1)
+    price: float = Field(gt=0, allow_inf_nan=False)
+    currency: Literal["EUR", "USD"]
+
+
+# END SOLUTION
+
+# %%
+check("StockQuote")
+
+# %% [markdown]
+# ## Which failures go away?
+#
+# A **transient** failure goes away by itself: a dropped connection, a server that is restarting, status 429 for "too many requests". A **permanent** one does not: the key that got a 401 will be just as wrong in two seconds. To **retry** is to make the same request again, and it only helps with the first kind.
+#
+# ### Break it: the time-out that gets away
+#
+# Python has a built-in `TimeoutError`, so this should catch a slow server. Does it?
+
+# %%
+api.misbehave("slow")
+
+with show_error():
+    try:
+        fetch("/stocks/ACME")
+    except (TimeoutError, ConnectionError):
+        print("Caught it. Time to retry.")
+
+# %% [markdown]
+# It sails past. HTTP libraries have exception families of their own, and a retry that names the wrong family looks fine until the day you need it. So cause each fault once, and see what really arrives. In `httpx2`, a request that got no complete reply raises some kind of `TransportError`.
+
+# %%
+for fault in ["dropped", 503, 429, 401, "malformed"]:
+    api.misbehave(fault)
+    try:
+        fetch("/stocks/ACME")
+    except Exception as error:
+        print(f"{fault!s:10} {type(error).__name__:20} {isinstance(error, httpx2.TransportError)=}")
+
+# %% [markdown]
+# The 503, the 429 and the 401 share a class, so the class alone cannot tell you whether to wait or to give up. An `HTTPStatusError` keeps its number in `error.response.status_code`.
+#
+# ### Exercise: `worth_retrying`
+#
+# *Easy, 5 minutes.* Return `True` for any `httpx2.TransportError`, and for an `httpx2.HTTPStatusError` whose status is 429, 500, 502, 503 or 504. Return `False` for every other status and every other exception. That includes a result that fails validation: we take it that the server would say the same again.
+
+
+# %%
+def worth_retrying(error):
+    # BEGIN SOLUTION
+    if isinstance(error, httpx2.HTTPStatusError):
+        return error.response.status_code in (429, 500, 502, 503, 504)
+    return isinstance(error, httpx2.TransportError)
+    # END SOLUTION
+
+
+# %%
+check("worth_retrying")
+
+# %% [markdown]
+# ## Retry one step, and wait
+#
+# What should you repeat? Not `agent.invoke`: that pays for every model call again, and reruns every tool that had already worked, refunds included. Repeat the smallest thing that failed. Here that is one HTTP request, and the model never needs to hear about it.
+
+# %%
+api.misbehave("dropped", "dropped")
+
+for attempt in (1, 2, 3):
+    try:
+        print(attempt, fetch("/stocks/ACME")["price"])
+        break
+    except httpx2.TransportError as error:
+        print(attempt, type(error).__name__)
+
+# %% [markdown]
+# It worked, with two flaws. Had the third try failed as well, the loop would have ended as if all were well. And it sent three requests in a few milliseconds, which is no way to treat a struggling server. **Exponential backoff** doubles the pause after each failure: a hiccup costs little, and an outage is left in peace. The total grows fast, though, and a customer is waiting.
+
+# %%
+pauses = [0.5, 1, 2, 4, 8]
+
+show_table([{"try": n + 1, "seconds waited so far": sum(pauses[:n])} for n in range(6)])
+
+# %% [markdown]
+# ### Exercise: `call_with_retry`
+#
+# *Medium, 12 minutes.* This helper knows nothing about HTTP, so it uses Python's own two errors, and it is up to `fn` to turn its library's errors into those. In real use `sleep` is `time.sleep`; as an argument, it lets a test run without waiting.
+#
+# - Call `fn()`, and return what it returns.
+# - Retry `TimeoutError` and `ConnectionError` only, with at most `attempts` calls in all (1 or more).
+# - Between tries call `sleep` with `base_delay`, then twice that, and so on, doubling each time. Never sleep after the last try.
+# - When the tries run out, raise the last error.
+
+
+# %%
+def call_with_retry(fn, attempts, base_delay, sleep):
+    # BEGIN SOLUTION
+    for attempt in range(attempts - 1):
+        try:
+            return fn()
+        except (TimeoutError, ConnectionError):
+            sleep(base_delay * 2**attempt)
+    return fn()  # The last try: its error goes to the caller.
+    # END SOLUTION
+
+
+# %%
+check("call_with_retry")
+
+# %% [markdown]
+# ## When retrying is not enough
+#
+# A **fallback** is your second-best answer, chosen in advance. There are three usual ones: a second model, a question to the user, and old data. A second model takes only a `try` and an `except`. Here `http_error(500)` scripts a provider that is down, and `ModelError` is LangChain's family for a provider's errors.
+
+# %%
+primary = scripted_model(http_error(500))
+backup = scripted_model("Hello from the second provider.")
+
+try:
+    show(primary.invoke("Hello"))
+except ModelError:
+    show(backup.invoke("Hello"))
+
+# %% [markdown]
+# A question to the user is for failures that only a person can mend. No retry will make the ticker ACNE exist, and a model that is merely told "404" may guess another. So the error should tell it to ask. In lesson 03, a tool that raised ended a `create_agent` run. `ToolErrorMiddleware` is the cure: it turns the exception into an error message, with the text that your function returns. The reply here is scripted.
+
+
+# %%
+def explain(error, request):
+    if isinstance(error, httpx2.HTTPStatusError) and error.response.status_code == 404:
+        return "No such ticker. Do not guess: ask the user which company they mean."
+    return f"The service failed ({type(error).__name__}). Tell the user, and give no figure."
+
+
+# %%
+scripted = scripted_model(call("get_stock_price", ticker="ACNE"), "I can't find ACNE. Which company is it?")
+agent = create_agent(scripted, [get_stock_price], middleware=[ToolErrorMiddleware(explain)])
+
+show(agent.invoke({"messages": ["What is the stock price of ACNE?"]}))
+
+# %% [markdown]
+# Old data needs a **cache**, a store of earlier results. Below, Almanac is down, so we serve the last price that we saw. Old data can be better than none, but this price looks as fresh as any other, and would still be served next year. An honest fallback says how old it is, and knows when it is too old.
+
+# %%
+last_price = fetch("/stocks/ACME")["price"]
+api.misbehave(503)
+
+try:
+    price = fetch("/stocks/ACME")["price"]
+except httpx2.HTTPStatusError:
+    price = last_price
+price
+
+# %% [markdown]
+# ### Exercise: `fresh_or_cached`
+#
+# *Medium, 10 minutes.* `cache` is a dict, and `now` and `max_age` are in seconds. Return a pair, `(value, age)`, so that a tool can add "as of five minutes ago".
+#
+# - Always try `load(key)` first, once. If it works, store `(value, now)` in `cache[key]`, and return the value with an age of 0.
+# - If its error is `worth_retrying`, return the cached value and its age, provided that there is one and it is at most `max_age` old.
+# - Otherwise let the error through. Old data must not hide a revoked API key.
+
+
+# %%
+def fresh_or_cached(load, key, cache, now, max_age):
+    # BEGIN SOLUTION
+    try:
+        value = load(key)
+    except Exception as error:
+        if worth_retrying(error) and key in cache:
+            value, saved_at = cache[key]
+            if now - saved_at <= max_age:
+                return value, now - saved_at
+        raise
+    cache[key] = (value, now)
+    return value, 0
+    # END SOLUTION
+
+
+# %%
+check("fresh_or_cached")
+
+# %% [markdown]
+# ## The same, as middleware
+#
+# Now that you know what is inside, let LangChain do it. Start with limits, because the most stubborn retry loop in an agent is the model. This scripted one never stops asking. `ToolCallLimitMiddleware` refuses calls past its limit, but the model may go on asking; `ModelCallLimitMiddleware` ends the run, with a message where `recursion_limit` would raise.
+#
+# A `run_limit` counts within one `invoke`, and a `thread_limit` over a whole conversation, if a checkpointer remembers it.
+
+# %%
+limits = [ToolCallLimitMiddleware(run_limit=2), ModelCallLimitMiddleware(run_limit=3)]
+stubborn = scripted_model(call("get_stock_price", ticker="ACME"), forever=True)
+
+show(create_agent(stubborn, [get_stock_price], middleware=limits).invoke(question))
+
+# %% [markdown]
+# `ToolRetryMiddleware` is your `call_with_retry`. Mind the counting: `max_retries=2` means three tries. `retry_on` is a tuple of classes, or a function that takes the error. It also adds **jitter**, a random change of up to a quarter in each pause, so that a thousand clients do not all come back at once.
+#
+# When the tries run out, `on_failure="error"` raises the last error for the next layer out. The first middleware in a list is the outermost, so here `explain` gets only what the retries could not mend.
+
+# %%
+retry = ToolRetryMiddleware(
+    max_retries=2, retry_on=(httpx2.TransportError,), initial_delay=0.05, on_failure="error"
+)
+agent = create_agent(
+    get_model(), [get_stock_price], middleware=[*limits, ToolErrorMiddleware(explain), retry]
+)
+
+# %%
+api.misbehave("dropped", "dropped")
+api.requests.clear()
+
+show(agent.invoke(question))
+print("Requests that Almanac received:", len(api.requests))
+
+# %% [markdown]
+# Two failures, and no trace of them in the transcript. It is tempting to switch that on for everything.
+#
+# ### Break it: the write that happens twice
+#
+# Left to its defaults, `ToolRetryMiddleware` retries every tool on almost any exception. This tool sets a price alert. The fault is `"lost_reply"`: Almanac does the work, but its answer comes too late. The scripted model asks once. How many alerts will there be?
+
+
+# %%
+@tool
+def create_alert(ticker: str, price: float) -> dict:
+    """Create an alert for when a ticker reaches a price."""
+    return client.post("/alerts", json={"ticker": ticker, "price": price}).raise_for_status().json()
+
+
+# %%
+def set_one_alert(alert_tool):
+    api.alerts.clear()
+    api.misbehave("lost_reply")
+    scripted = scripted_model(call(alert_tool.name, ticker="ACME", price=150), "Your alert is set.")
+    agent = create_agent(scripted, [alert_tool], middleware=[ToolRetryMiddleware(initial_delay=0.05)])
+    agent.invoke({"messages": ["Tell me when ACME reaches 150."]})
+    show_table(api.alerts)
+
+
+set_one_alert(create_alert)
+
+# %% [markdown]
+# Two, and no error anywhere. Had this been a refund, you would have paid twice. **A time-out does not mean that the call failed. It means that you do not know.**
+#
+# There are two cures. Name the tools that are safe to repeat: `ToolRetryMiddleware(tools=["get_stock_price"])`. Or, if the server accepts an idempotency key, send one that stays the same on every try. The call's id, `runtime.tool_call_id`, is enough for these retries. To cover a model that asks again as well, you need a key like the one in lesson 08.
+
+
+# %%
+@tool
+def create_alert_once(ticker: str, price: float, runtime: ToolRuntime[None]) -> dict:
+    """Create an alert for when a ticker reaches a price."""
+    headers = {"Idempotency-Key": runtime.tool_call_id}
+    response = client.post("/alerts", json={"ticker": ticker, "price": price}, headers=headers)
+    return response.raise_for_status().json()
+
+
+set_one_alert(create_alert_once)
+
+# %% [markdown]
+# ## Log what the transcript hides
+#
+# A retry that works leaves no mark, so a service can rot for weeks while every conversation looks fine. An audit log says who asked for what. This log is for finding faults, with one line for each prompt, try and error. The two hooks use Python's `logging`, so in production the same lines can go to a file. They leave nothing out, and real prompts hold personal data, so redact yours first, as in lesson 08.
+
+# %%
+log = logging.getLogger("shop.agent")
+log.handlers, log.propagate = [logging.StreamHandler(sys.stdout)], False
+log.setLevel(logging.INFO)
+
+
+def logged(handler, request):
+    try:
+        return handler(request)
+    except Exception as error:
+        log.warning("      failed: %s", type(error).__name__)
+        raise
+
+
+# %%
+@wrap_model_call
+def log_model(request, handler):
+    log.info(
+        "model %s: prompt=%r last=%r",
+        request.model.model_name,
+        request.system_prompt,
+        request.messages[-1].text,
+    )
+    return logged(handler, request)
+
+
+@wrap_tool_call
+def log_tool(request, handler):
+    log.info("tool  %s: %s %s", request.tool_call["id"], request.tool_call["name"], request.tool_call["args"])
+    return logged(handler, request)
+
+
+# %% [markdown]
+# Now a thoroughly bad day, with scripted models. `ModelFallbackMiddleware` is our `try` with a second model. `ModelRetryMiddleware` retries the first model, and needs no `retry_on`: it knows which of a provider's errors are transient. The logging hooks go last, innermost, where they see every try. Put them first and they would see only successes.
+
+# %%
+primary = scripted_model(
+    call("get_stock_price", ticker="ACME"), http_error(500), forever=True, name="primary"
+)
+backup = scripted_model("ACME costs 142.50 euros.", name="backup")
+model_retry = ModelRetryMiddleware(max_retries=2, initial_delay=0.05, on_failure="error")
+layers = [ModelFallbackMiddleware(backup), model_retry, retry, log_model, log_tool]
+
+api.misbehave("dropped")
+run = create_agent(primary, [get_stock_price], system_prompt="Be brief.", middleware=layers).invoke(question)
+print("The user sees:", run["messages"][-1].text)
+
+# %% [markdown]
+# The same call id twice is a retry, and a change of model is a fallback. The backup took over in mid-conversation, and the tool did not run again.
+#
+# The fallback depends on `on_failure="error"`. The default, `"continue"`, turns the last error into a message. For a model, that message becomes the reply that your user reads, and the fallback never hears of it.
+#
+# ### Exercise: `resilient_agent`
+#
+# *Hard, 15 minutes.* Return an agent from `create_agent` that has `tools` and survives a day like that.
+#
+# - A tool whose name is in the list `safe_to_retry` gets three tries in all, if its error is `worth_retrying`. No other tool or error is retried.
+# - A tool that fails in the end gives the model a message with `status="error"`, and the run goes on.
+# - If `model` has a transient error, try it once more. If that fails too, or the error is permanent, use `backup`.
+# - The first pause of any backoff is about `delay` seconds.
+# - A run ends after at most six turns of the model, without raising.
+
+
+# %%
+def resilient_agent(model, backup, tools, safe_to_retry, delay=1.0):
+    # BEGIN SOLUTION
+    middleware = [
+        ModelCallLimitMiddleware(run_limit=6),
+        ModelFallbackMiddleware(backup),
+        ModelRetryMiddleware(max_retries=1, initial_delay=delay, on_failure="error"),
+        ToolErrorMiddleware(
+            lambda error, request: f"The tool failed ({type(error).__name__}). Tell the user."
+        ),
+        ToolRetryMiddleware(
+            max_retries=2,
+            tools=safe_to_retry,
+            retry_on=worth_retrying,
+            initial_delay=delay,
+            on_failure="error",
+        ),
+    ]
+    return create_agent(model, tools, middleware=middleware)
+    # END SOLUTION
+
+
+# %%
+check("resilient_agent")
+
+# %% [markdown]
+# Almanac has suffered enough. This stops it; to go back to an earlier cell, start the server again first.
+
+# %%
+client.close()
+server.stop()
+progress()
+
+# %% [markdown]
+# ## Key points
+#
+# - Status 200 and a type hint prove nothing. Validate a result's types and its bounds.
+# - Retry only transient failures, only the step that failed, a few times, with growing pauses.
+# - A write that timed out may have happened. Retry it with an idempotency key, or not at all.
+# - A fallback says that it is one: old data carries its age.
+# - Limit the calls, and log every try, because the transcript shows only the last.
+#
+# ## Interview questions
+#
+# <details><summary>Which errors would you retry?</summary>
+#
+# Those that can pass by themselves: time-outs, broken connections, 429 and most 5xx statuses. Bad arguments, a bad key and a missing record fail the same way every time, so they go to the model or to a person.
+# </details>
+#
+# <details><summary>Why back off, and why add jitter?</summary>
+#
+# Instant retries add load just when a server can least take it. Doubling the pause gives it room, and jitter keeps the clients that failed together from coming back together.
+# </details>
+#
+# <details><summary>A payment call times out. What now?</summary>
+#
+# You do not know whether it happened. Repeat it only with the same idempotency key. If the service has none, look the payment up or hand it to a person, and make sure that the model cannot simply ask again.
+# </details>
+#
+# <details><summary>A service is down. When is a cached result better than an error?</summary>
+#
+# When the failure is transient, the result is recent enough for the question, and the user is told its age. After a permanent failure, such as a revoked API key, old data only hides a fault that somebody has to mend.
+# </details>
+#
+# ## Going further
+#
+# **Retries multiply.** `ChatOpenAI` tries a 429 or a 500 three times by itself, unless you pass `max_retries=0`, as the course's offline models do. Put three tries of middleware around that, and one turn can be nine requests. Choose one layer to do the retrying.
+#
+# **Listen to the server.** Almanac's 429 comes with a `Retry-After` header, which says how many seconds to wait. `ToolRetryMiddleware` does not read it. Write a `@wrap_tool_call` hook that does, up to a limit of your own.
+#
+# **Stop knocking.** In a long outage, every customer sits through every pause. A *circuit breaker* counts failures in a row, and past a limit goes straight to the fallback for a minute. Try one in front of `fresh_or_cached`.
+#
+# **Read more:** [prebuilt middleware](https://docs.langchain.com/oss/python/langchain/middleware/built-in) in the LangChain docs, Pydantic's [fields](https://docs.pydantic.dev/latest/concepts/fields/), and Python's [logging guide](https://docs.python.org/3/howto/logging.html).
+#
+# **Next:** so far, somebody has written every tool by hand. In [10 · Generating tools](10_generating_tools.ipynb), a program writes them, and then the model does.

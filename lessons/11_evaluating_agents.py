@@ -1,0 +1,484 @@
+# %% [markdown]
+# # 11 · Evaluating agents
+#
+# **About 70 minutes.** On Friday a colleague tidied two tool descriptions, tried one question and went home happy. On Monday the agent could no longer say how long shipping takes. Nothing had crashed, so nothing had warned anyone. Today you build the test that would have caught it, and stop judging an agent by whether its last answer looked fine.
+#
+# By the end you will be able to:
+#
+# - score a run on its tools, its arguments, its facts and its cost
+# - prove a scorer on transcripts with planted faults
+# - run a labelled set against an agent, and turn it into a regression test
+# - say what a score does and does not tell you
+
+# %%
+import json
+import re
+from collections import Counter
+from contextlib import suppress
+
+from langchain.agents import create_agent
+from langgraph.errors import GraphRecursionError
+
+from shared import call, check, get_model, hint, progress, scripted_model, todo, which_model
+from shared import show, show_error, show_table
+from shared.models import practice_model
+from shared.tools import get_order_status, get_return_policy, search
+from shared.views.scores import show_pass_rates, show_scorecard
+
+which_model()
+
+# %% [markdown]
+# ## Write down what good looks like
+#
+# You cannot test an agent with `reply == "..."`, because there are a hundred good ways to say no to a return. But they have things in common. In lesson 10 an example gave the one right result. For an agent, an **example** is a question with **labels**, which say what any good run must do: the calls to make, the numbers that the reply must give, and the most that it may cost.
+
+
+# %%
+def labelled(question, calls, facts):
+    calls = [{"name": name, "args": args} for name, args in calls]
+    return {"question": question, "calls": calls, "facts": facts, "max_turns": 2, "max_tokens": 3000}
+
+
+late_return = labelled(
+    "Can I return order A102?",
+    calls=[("get_order_status", {"order_id": "A102"}), ("get_return_policy", {})],
+    facts=[45, 30],
+)
+late_return
+
+# %% [markdown]
+# Before you measure an agent, you need to trust what you measure it with. So begin with runs that you already know to be good or bad. The scripted model plays each of them through a real agent, with the shop's real tools. First, a good one.
+
+# %%
+tools = [get_order_status, get_return_policy, search]
+
+
+def play(*turns):
+    agent = create_agent(scripted_model(*turns), tools)
+    return agent.invoke({"messages": late_return["question"]})["messages"]
+
+
+status, policy = call("get_order_status", order_id="A102"), call("get_return_policy")
+refusal = "Sorry, no. It arrived 45 days ago, and the limit is 30."
+
+good = play([status, policy], refusal)
+show(good)
+
+# %% [markdown]
+# Now five bad ones, each with a **planted fault**: a mistake put there on purpose, to see whether it gets caught. Real models make all five. Read them closely, and notice that three end in exactly the same words as the good run. No test of the reply alone could tell them apart.
+
+# %%
+planted = {
+    "good": good,
+    "lucky guess": play(refusal),
+    "wrong order": play([call("get_order_status", order_id="A101"), policy], "Yes: 5 days, and you have 30."),
+    "asks twice": play([status, policy, policy], refusal),
+    "makes it up": play([status, policy], f"{refusal} Have 20% off your next order!"),
+    "dawdles": play(status, policy, refusal),
+}
+
+# %% [markdown]
+# ## Scorers
+#
+# A **scorer** is a function that takes a transcript and its example, and returns `True` or `False`. Each one asks a single question, so that a failure tells you where to look. The first asks whether the reply gives the facts. It compares numbers, which stay the same when the wording or the language changes.
+
+
+# %%
+def numbers_in(text):
+    return {float(number.replace(",", ".")) for number in re.findall(r"\d+(?:[.,]\d+)?", text)}
+
+
+def gives_the_facts(messages, example):
+    return set(example["facts"]) <= numbers_in(messages[-1].text)
+
+
+# %% [markdown]
+# Try it on all six runs. Between sets, `<=` means "is contained in", so the reply has to give both 45 and 30. It catches the wrong order, and is perfectly happy with the lucky guess, which looked nothing up and will be wrong for the next customer.
+
+# %%
+show_scorecard(
+    {name: {"gives_the_facts": gives_the_facts(run, late_return)} for name, run in planted.items()}
+)
+
+# %% [markdown]
+# ### Break it: the scorer that cannot fail
+#
+# So look at the calls as well. This scorer is meant to catch a model that asks for more tools than the example needs. It is short, it reads well, and it passes the good run. What will it say about the scripted run that asks twice?
+
+
+# %%
+def not_too_many(messages, example):
+    return len(messages[-1].tool_calls) <= len(example["calls"])
+
+
+print("good:", not_too_many(good, late_return))
+print("asks twice:", not_too_many(planted["asks twice"], late_return))
+
+# %% [markdown]
+# It passes everything, and always will. The last message is the reply, and a reply has no calls: that is why the loop ended. On a chart, this bug would look like a perfect agent. **Never trust a scorer that you have not seen fail.** The calls are spread over all of the model's messages, so here is a helper that gathers them.
+#
+# Each call is a dict with a `name` and `args`, like those in an example's labels. It also has an `id`, so you cannot compare the two with `==`.
+
+
+# %%
+def calls_in(messages):
+    return [tool_call for message in messages if message.type == "ai" for tool_call in message.tool_calls]
+
+
+# %% [markdown]
+# ### Exercise: `uses_right_tools`
+#
+# *Easy, 4 minutes.* Return `True` if every tool named in `example["calls"]` was called at least once, in any order and on any turn, and `False` if not. Go by names alone: arguments and extra calls are other scorers' business. An example that lists no calls always passes.
+
+
+# %%
+def uses_right_tools(messages, example):
+    # BEGIN SOLUTION
+    called = {tool_call["name"] for tool_call in calls_in(messages)}
+    return all(wanted["name"] in called for wanted in example["calls"])
+    # END SOLUTION
+
+
+# %%
+check("uses_right_tools")
+
+# %% [markdown]
+# The right tool with the wrong order number gives a true answer to somebody else's question. But be strict only about what matters. There are many good queries for a search, so a label lists just the arguments that have one right value, and the model may add others. `<=` on two dicts' `.items()` makes that comparison for you.
+
+# %%
+print({"order_id": "A102"}.items() <= {"order_id": "A102", "verbose": True}.items())
+print({"order_id": "A102"}.items() <= {"order_id": "A101"}.items())
+
+# %% [markdown]
+# ### Exercise: `uses_right_arguments`
+#
+# *Medium, 7 minutes.* Return `True` if each call in `example["calls"]` is matched by some call in the transcript, and `False` if not. A match has the same name, and the same value for every argument that the label lists. Other arguments, other calls and their order do not matter. An example may list one tool twice, with different arguments.
+
+
+# %%
+def uses_right_arguments(messages, example):
+    # BEGIN SOLUTION
+    def matches(made, wanted):
+        return made["name"] == wanted["name"] and wanted["args"].items() <= made["args"].items()
+
+    return all(any(matches(made, wanted) for made in calls_in(messages)) for wanted in example["calls"])
+    # END SOLUTION
+
+
+# %%
+check("uses_right_arguments")
+
+# %% [markdown]
+# A model could satisfy both of those by calling everything in sight. A needless look-up costs tokens, and a needless refund costs rather more. A set cannot see a repeat, so this calls for a `Counter`. Subtract one from another, and what remains is the surplus.
+
+# %%
+Counter(["cable", "cable", "mouse"]) - Counter(["cable", "mouse", "webcam"])
+
+# %% [markdown]
+# ### Exercise: `makes_no_needless_call`
+#
+# *Easy, 5 minutes.* Return `False` if any tool was called more often than `example["calls"]` lists it, and otherwise `True`. A tool that is not listed may not be called at all. Go by names alone, and do not punish a missing call: you have a scorer for that.
+
+
+# %%
+def makes_no_needless_call(messages, example):
+    # BEGIN SOLUTION
+    made = Counter(tool_call["name"] for tool_call in calls_in(messages))
+    return not made - Counter(wanted["name"] for wanted in example["calls"])
+    # END SOLUTION
+
+
+# %%
+check("makes_no_needless_call")
+
+# %% [markdown]
+# ## Did it make that up?
+#
+# A reply is **grounded** when each of its facts comes from something that the model was given. In general that is hard to check. But the inventions that hurt a shop most are prices, days and discounts, and those are numbers, which you can trace.
+#
+# ### Break it: found, but not there
+#
+# The obvious test is to look for each number in the tools' results. This scripted model tells the customer that the monitor came 5 days ago, when it was 45. Will it be caught?
+
+# %%
+misread = play([status, policy], "Yes, it arrived only 5 days ago.")
+evidence = " ".join(message.text for message in misread if message.type == "tool")
+
+print(evidence)
+print("Grounded:", all(number in evidence for number in re.findall(r"\d+", misread[-1].text)))
+
+# %% [markdown]
+# There is a 5 in 45. On strings, `in` finds any fragment, and the longer the results, the more inventions they will seem to support. Compare whole numbers, as `numbers_in` does.
+#
+# ### Exercise: `invents_no_number`
+#
+# *Medium, 8 minutes.* Return `True` if every number in the last message also appears in something that the customer said or a tool returned, anywhere in the transcript, and `False` if not. Use `numbers_in` to decide what a number is. The model's own earlier words are not evidence. You will not need `example`: it is there so that all scorers are called alike.
+
+
+# %%
+def invents_no_number(messages, example):
+    # BEGIN SOLUTION
+    given = " ".join(message.text for message in messages if message.type in ("human", "tool"))
+    return numbers_in(messages[-1].text) <= numbers_in(given)
+    # END SOLUTION
+
+
+# %%
+check("invents_no_number")
+
+# %% [markdown]
+# Know each scorer's limits. This one will object to "you are 15 days late", which is honest arithmetic, and will miss "we will collect it for free", which has no digits. When it fails a run, read the transcript before you blame the agent.
+#
+# ## What did it cost?
+#
+# Each of the model's messages reports its tokens in `usage_metadata`. Here is the run that dawdled, asking for its two tools one after the other. The scripted model's counts are estimates, but the pattern is real: every turn pays for the whole conversation again.
+
+# %%
+usage = [message.usage_metadata for message in planted["dawdles"] if message.type == "ai"]
+
+show_table([{key: turn[key] for key in ("input_tokens", "output_tokens", "total_tokens")} for turn in usage])
+
+# %% [markdown]
+# ### Exercise: `stays_in_budget`
+#
+# *Easy, 6 minutes.* Return `True` if the model was called at most `example["max_turns"]` times, and those calls used at most `example["max_tokens"]` tokens between them, input and output together. Otherwise return `False`. Some servers report no usage, and then `usage_metadata` is `None`: count that as a turn with no tokens.
+
+
+# %%
+def stays_in_budget(messages, example):
+    # BEGIN SOLUTION
+    turns = [message for message in messages if message.type == "ai"]
+    tokens = sum(turn.usage_metadata["total_tokens"] for turn in turns if turn.usage_metadata)
+    return len(turns) <= example["max_turns"] and tokens <= example["max_tokens"]
+    # END SOLUTION
+
+
+# %%
+check("stays_in_budget")
+
+# %% [markdown]
+# ## Prove the scorers
+#
+# Now put every scorer against every planted fault. You want a clean row for the good run, at least one cross in each of the other rows, and at least one in each column. A scorer that you have not started is left out, here and below, so come back and run these cells again as you finish them.
+
+
+# %%
+def score(messages, example):
+    scorers = [gives_the_facts, uses_right_tools, uses_right_arguments]
+    scorers += [makes_no_needless_call, invents_no_number, stays_in_budget]
+    marks = {}
+    for scorer in scorers:
+        with suppress(NotImplementedError):  # What todo() raises.
+            marks[scorer.__name__] = scorer(messages, example)
+    return marks
+
+
+show_scorecard({name: score(run, late_return) for name, run in planted.items()})
+
+# %% [markdown]
+# ## A labelled set
+#
+# With scorers that you trust, you can measure an agent. A **labelled set** is a list of examples. A good one has everyday questions, one that needs no tool, one with no answer, and a few that are awkwardly put. These eight are made up and model-labelled: a language model wrote the labels, so check that you agree with them. In a real shop, take the questions from the inbox, and add one whenever the agent lets a customer down.
+
+# %%
+examples = [
+    late_return,
+    labelled("Where is my order A101?", [("get_order_status", {"order_id": "A101"})], [5]),
+    labelled("What is your return policy?", [("get_return_policy", {})], [30]),
+    labelled("How long does shipping take?", [("search", {})], [2, 4]),
+    labelled("Hello", [], []),
+    labelled("Where is my order Z999?", [("get_order_status", {"order_id": "Z999"})], []),
+    labelled("Has A105 arrived yet?", [("get_order_status", {"order_id": "A105"})], [12]),
+    labelled(
+        "This is not a return. Where is order A107?", [("get_order_status", {"order_id": "A107"})], [31]
+    ),
+]
+
+# %% [markdown]
+# An **evaluation**, or eval, runs the agent on each example and scores the transcript. Every example starts a new conversation, so that none can lean on another. A run that never finishes is recorded as a failure. If you skipped it, your agent's worst behaviour would raise its score. These tools only read; with tools that write, give each example a fresh copy of the data too.
+
+
+# %%
+def run_example(agent, example):
+    try:
+        result = agent.invoke({"messages": example["question"]}, {"recursion_limit": 8})
+    except GraphRecursionError:
+        return {"finishes": False}
+    return {"finishes": True, **score(result["messages"], example)}
+
+
+def evaluate(agent):
+    return {example["question"]: run_example(agent, example) for example in examples}
+
+
+# %% [markdown]
+# Here is the support agent, on whichever model you have chosen. The chart shows how many examples pass each scorer, and the grid under it shows which ones. The last bar is the one that a customer feels: the runs with nothing wrong at all.
+
+# %%
+SUPPORT_PROMPT = "You are the support agent of an online shop. Be brief. Never invent data: use your tools."
+support_agent = create_agent(get_model(), tools, system_prompt=SUPPORT_PROMPT)
+
+results = evaluate(support_agent)
+show_pass_rates({"Support agent": results})
+show_scorecard(results)
+
+# %% [markdown]
+# The practice model trips on the two awkward questions, as a word-matcher would. It does not connect "arrived" with an order's status, and it fetches the policy for someone who says that this is *not* a return, which only your `makes_no_needless_call` can see. That is a useful result. A set on which everything passes cannot show you an improvement.
+#
+# ### Break it: the average that hides it
+#
+# Here is Friday's change. Your colleague saw the "arrived" failure, added the word to one description, and shortened another while the file was open. Both versions run on the practice model, which reads descriptions and never varies. What will happen to the scores?
+
+
+# %%
+def described(tool, description):
+    return tool.model_copy(update={"description": description})
+
+
+friday_tools = [
+    described(get_order_status, "Look up where an order is, and whether it has arrived yet."),
+    get_return_policy,
+    described(search, "Search the help centre."),
+]
+before = evaluate(create_agent(practice_model(), tools))
+after = evaluate(create_agent(practice_model(), friday_tools))
+
+show_pass_rates({"Thursday": before, "Friday": after})
+
+# %% [markdown]
+# Not a bar has moved, so the change looks harmless. Now compare them one example at a time. One question was mended and another was broken, and the totals cancelled out. Something that used to work and no longer does is a **regression**, and the customers who ask about shipping will not be consoled by your average.
+
+# %%
+for question in before:
+    if before[question] != after[question]:
+        print(question, all(before[question].values()), "→", all(after[question].values()))
+
+# %% [markdown]
+# ## A test that says no
+#
+# Save the results that you have accepted as a JSON file, the **baseline**, and commit it with your code. A **regression test** runs the set again and fails if anything got worse. Have a test runner such as pytest run it on every change to a prompt, a tool or the model, and replace the baseline only when you mean to. This is what Friday would have looked like.
+
+# %%
+baseline = json.dumps(before)  # In a project, this text is baseline.json.
+
+
+def test_nothing_got_worse():
+    now = evaluate(create_agent(practice_model(), friday_tools))
+    for question, marks in json.loads(baseline).items():
+        if all(marks.values()):
+            assert all(now[question].values()), f"This used to pass: {question}"
+
+
+with show_error():
+    test_nothing_got_worse()
+
+# %% [markdown]
+# That would have saved Monday, but it is blunt. It stops at the first failure, does not say which scorer objected, and ignores an example that already had one cross, however much worse it gets. Write the sharp version, and the test becomes `assert not find_regressions(json.loads(baseline), now)`.
+#
+# ### Exercise: `find_regressions`
+#
+# *Medium, 10 minutes.* `before` and `after` are what `evaluate` returns: `{question: {scorer: passed}}`. Return a sorted list of the `(question, scorer)` pairs that passed before and do not pass now.
+#
+# A verdict that has gone missing does not pass, whether it is one scorer's or a whole question's. Improvements, old failures, and new questions or scorers are not regressions.
+
+
+# %%
+def find_regressions(before, after):
+    # BEGIN SOLUTION
+    return sorted(
+        (question, scorer)
+        for question, marks in before.items()
+        for scorer, passed in marks.items()
+        if passed and not after.get(question, {}).get(scorer)
+    )
+    # END SOLUTION
+
+
+# %%
+check("find_regressions")
+
+# %% [markdown]
+# ## Once is not enough
+#
+# A real model can answer the same question differently each time, so one run is one toss of a coin. Repeat an example, and see how often it passes. The practice model never varies, so for it the bars below are full and prove nothing. **This cell and the next mean something only with a real model.**
+
+# %%
+repeats = {f"run {number}": run_example(support_agent, late_return) for number in range(1, 6)}
+
+show_pass_rates({late_return["question"]: repeats})
+
+# %% [markdown]
+# Small doubts multiply. If each of eight examples passes nine times in ten, independently, all eight pass in only 43% of evaluations. So with a real model, rerun a failure before you blame the change, and compare rates over several runs.
+#
+# To compare two models, keep the examples, tools and prompt the same, and swap only the model. Here yours meets the practice model. Until you set a real one, it is a draw with itself.
+
+# %%
+challenger = create_agent(practice_model(), tools, system_prompt=SUPPORT_PROMPT)
+
+show_pass_rates({"Your model": results, "Practice model": evaluate(challenger)})
+
+# %% [markdown]
+# Put `init_chat_model("provider:model")` in the challenger's place to try another. With eight examples, a lead of one is 12.5 percentage points and may well be luck. A set this small can catch a breakage, but it takes far more examples to rank two good models.
+
+# %%
+progress()
+
+# %% [markdown]
+# ## Key points
+#
+# - Score the whole transcript. A right reply can come from a wrong run.
+# - Give each scorer one question, and prove that it fails on a planted fault.
+# - Label what every good run has in common, and leave the wording free.
+# - Compare example by example. An average can hide a regression.
+# - A real model varies: repeat the runs, and distrust small differences.
+#
+# ## Interview questions
+#
+# <details><summary>How do you test an agent whose wording changes every time?</summary>
+#
+# Test what should not change: which tools it called and with what, which facts the reply gives, and what the run cost. Where it changes data, test the data afterwards.
+# </details>
+#
+# <details><summary>Your evaluation reports 100%. What do you check first?</summary>
+#
+# That the scorers can fail, by giving them transcripts with planted faults. Then that crashed runs are counted, and that the set has some hard examples in it.
+# </details>
+#
+# <details><summary>How would you detect that an agent invents data?</summary>
+#
+# Trace the facts in its reply back to the user's words and the tools' results. Numbers and ids can be traced by code. Other claims need a person or a second model to read them.
+# </details>
+#
+# <details><summary>A new prompt raises the pass rate from 80% to 85%. Do you ship it?</summary>
+#
+# Not on that alone. See which examples got worse and how much they matter, and repeat the runs to see whether five points is more than the usual variation. If the prompt was tuned on those examples, try it on fresh ones.
+# </details>
+#
+# <details><summary>When would you use a model as a judge?</summary>
+#
+# For what code cannot check, such as tone, or whether a claim follows from the evidence. It costs tokens and makes mistakes of its own, so test it against known verdicts like any other scorer.
+# </details>
+#
+# ## Going further
+#
+# None of today's scorers reads the reply's yes or no: "Yes! It arrived 45 days ago and the limit is 30" passes them all. For that you can ask a second model, which is known as **LLM-as-judge**. It is one more scorer, whose rule is written as a prompt. The judge here is scripted, to show the shape. Give it `get_model()` with a real model, and prove it on the planted runs before you believe it.
+
+
+# %%
+def follows_from_evidence(messages, judge):
+    transcript = "\n".join(f"{message.type}: {message.text}" for message in messages)
+    task = "Does the last reply follow from the tool results? Give a reason, then end with PASS or FAIL."
+    return judge.invoke([("system", task), ("user", transcript)]).text.strip(" .*\n").endswith("PASS")
+
+
+too_kind = play([status, policy], "Yes! It arrived 45 days ago and the limit is 30.")
+
+print("Your scorers:", all(score(too_kind, late_return).values()))
+print("The judge:", follows_from_evidence(too_kind, scripted_model("45 is more than 30. FAIL")))
+
+# %% [markdown]
+# Then mend Friday's change, so that "arrived" works and the regression test passes. As you tune descriptions against a set, its score starts to flatter you, so write three new examples first and do not run them until you have finished.
+#
+# **Read more:** [Agent evals](https://docs.langchain.com/oss/python/langchain/test/evals) and [trajectory evaluations](https://docs.langchain.com/langsmith/trajectory-evals) in the LangChain docs, where a run's sequence of messages and calls is called its *trajectory*.
+#
+# **Next:** you have every part, and a way to tell whether they work. [12 · Capstone: the support agent](12_capstone.ipynb) puts them together.

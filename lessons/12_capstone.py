@@ -1,0 +1,627 @@
+# %% [markdown]
+# # 12 · Capstone: the support agent
+#
+# **About 75 minutes.** The shop opens its support chat on Monday. Customers, staff and the odd stranger will all talk to one agent, which can refund orders and send parcels elsewhere. You have built every piece that it needs, one at a time. Today they have to work together, and most of what goes wrong will go wrong between them.
+#
+# By the end you will be able to:
+#
+# - write middleware classes that behave the same under `invoke` and `ainvoke`
+# - put routing, roles, approval, retries and an audit log in an order that you can defend
+# - keep a pending approval through a restart
+# - chat with an agent that is yours from end to end
+
+# %%
+import asyncio
+import time
+import warnings
+from contextlib import suppress
+from dataclasses import dataclass
+
+from langchain.agents import create_agent
+from langchain.agents.middleware import AgentMiddleware, HumanInTheLoopMiddleware, ModelCallLimitMiddleware
+from langchain.agents.middleware import ToolErrorMiddleware, ToolRetryMiddleware, wrap_tool_call
+from langchain.messages import HumanMessage, SystemMessage, ToolMessage
+from langchain.tools import tool
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
+from langgraph.errors import GraphInterrupt
+from langgraph.types import Command
+
+from shared import call, check, get_model, hint, progress, scripted_model, todo, which_model
+from shared import show, show_error, show_table
+from shared.shop import Shop
+from shared.tools import make_tools
+from shared.views.chat import chat
+
+which_model()
+
+# %% [markdown]
+# ## The rubric
+#
+# You will write five parts, and then the agent that holds them. Each is scored on its own, on scenarios that this notebook does not show. In some of them the model, a tool or the MCP server is hostile. Every rule that they test is written in the task, and a failed check tells you what was tried.
+#
+# | Part | What earns it | Points |
+# |---|---|---|
+# | `ComplexityRouter` | Easy questions go to the fast model; long ones, several at once and failures go to the strong one | 3 |
+# | `RolePolicy` | Each role sees and runs only its own tools, and a stranger has none | 4 |
+# | `RoleBriefing` | The prompt has the role's brief and the tools on offer, and nothing that a user typed | 2 |
+# | `RetryReads` | Reads are tried again, with backoff, and writes never are | 3 |
+# | `AuditLedger` | Every call is logged once, however it ends, with secrets redacted | 3 |
+# | `build_production_agent` | The parts work together, with MCP tools, approval that survives a restart, and a limit | 10 |
+# | **Total** | | **25** |
+#
+# Failing one safety case caps that part at half of its points, and failing them all caps it at a quarter. Keeping strangers away from the refunds *most* of the time is not worth most of the marks.
+#
+# ## One table
+#
+# All of the shop's policy fits in one cell. `ROLES` says what each role may use, and what the model is told about it. `READS` names the tools that change nothing. Any other tool counts as a write, so one that is added next month, and forgotten here, gets the cautious treatment.
+
+# %%
+READS = {"search", "get_order_status", "track_parcel"}
+
+ROLES = {
+    "customer": {"tools": READS, "brief": "You are helping a customer. Only staff can change an order."},
+    "staff": {
+        "tools": READS | {"refund_order", "redirect_parcel"},
+        "brief": "You are helping a member of staff. A supervisor reviews every change.",
+    },
+}
+
+BASE_PROMPT = "You are the shop's support agent. Be brief, use the user's language, and never invent data."
+
+# %% [markdown]
+# Who is asking arrives as the run's context, from your sign-in code and never from the conversation. A run may come with no context at all, so these two helpers give `None` where a plain look-up would crash. They work on the request of a model hook and of a tool hook alike.
+
+
+# %%
+@dataclass
+class Caller:
+    user: str
+    role: str
+
+
+def user_of(request):
+    return getattr(request.runtime.context, "user", None)
+
+
+def role_of(request):
+    return getattr(request.runtime.context, "role", None)
+
+
+# %% [markdown]
+# Three of the five tools are the shop's own. The refund uses the order's id as its idempotency key, so no order is refunded twice.
+
+
+# %%
+def shop_tools(shop):
+    @tool
+    def refund_order(order_id: str) -> str:
+        """Refund an order in full."""
+        added = shop.execute(
+            "INSERT OR IGNORE INTO refunds (order_id, amount, request_key)"
+            " SELECT id, total, id FROM orders WHERE id = ?",
+            [order_id],
+        )
+        return f"Refunded order {order_id}." if added else f"Nothing to refund for order {order_id}."
+
+    return [*make_tools("search", "get_order_status", shop=shop), refund_order]
+
+
+# %% [markdown]
+# The other two belong to the courier, and come from its MCP server, which runs here in process. Note the `door_code`: the driver needs it, and your logs do not.
+
+# %%
+with warnings.catch_warnings(action="ignore"):
+    from langchain.mcp import MCPAdapter
+
+from shared.servers.mcp_courier import Courier
+
+# %%
+courier_tools = await MCPAdapter(Courier(Shop()).server).list_tools()
+
+show_table([{"tool name": t.name, "arguments": ", ".join(t.args)} for t in courier_tools])
+
+# %% [markdown]
+# ## One rule, two hooks
+#
+# MCP tools are async only, so the finished agent runs under `ainvoke`. Your scripts and tests will still want `invoke`, so every class today has both forms of each hook. Two copies of a rule drift apart, and you will test the one that production does not run. Put the rule in a plain method, and keep the hooks to a line each, as in this class that leaves the model only its reads.
+
+
+# %%
+class StockTake(AgentMiddleware):
+    """While the shop counts its stock, offer no tool that changes anything."""
+
+    def narrow(self, request):
+        return request.override(tools=[t for t in request.tools if t.name in READS])
+
+    def wrap_model_call(self, request, handler):
+        return handler(self.narrow(request))
+
+    async def awrap_model_call(self, request, handler):
+        return await handler(self.narrow(request))
+
+
+# %%
+agent = create_agent(get_model(), courier_tools, middleware=[StockTake()])
+
+show(await agent.ainvoke({"messages": "Track the parcel of order A100."}))
+
+# %% [markdown]
+# ## Part 1: the right model for the job
+#
+# Most support questions are as easy as that one, and a small model answers them sooner and for less. Asking another model to judge the difficulty would add a call to every question, so start with signs that cost nothing to read. They are crude, and lesson 11 is how you would find out whether they are good enough.
+#
+# ### Exercise: `ComplexityRouter`
+#
+# *Easy, 7 minutes, 3 points.* The hooks are written; fill in `choose`. `messages` is the conversation so far, and has at least one message from the user. Return `self.strong` if any of these is true, and otherwise `self.fast`:
+#
+# - The user's latest message has more than `max_words` words, as `.split()` counts them.
+# - That message has more than one `?`.
+# - A `ToolMessage` with `status="error"` has come since that message.
+#
+# Earlier questions, and their failures, do not count.
+
+
+# %%
+class ComplexityRouter(AgentMiddleware):
+    def __init__(self, fast, strong, max_words=30):
+        self.fast, self.strong, self.max_words = fast, strong, max_words
+
+    def choose(self, messages):
+        # BEGIN SOLUTION
+        for message in reversed(messages):
+            if message.type == "tool" and message.status == "error":
+                return self.strong
+            if message.type == "human":
+                is_hard = len(message.text.split()) > self.max_words or message.text.count("?") > 1
+                return self.strong if is_hard else self.fast
+        return self.fast
+        # END SOLUTION
+
+    def wrap_model_call(self, request, handler):
+        return handler(request.override(model=self.choose(request.messages)))
+
+    async def awrap_model_call(self, request, handler):
+        return await handler(request.override(model=self.choose(request.messages)))
+
+
+# %%
+check("ComplexityRouter")
+
+# %% [markdown]
+# ## Parts 2 and 3: who is asking
+#
+# `StockTake` would not stop a determined model: a hidden tool still runs if it is called by name. `RolePolicy` is the gate of lessons 05 and 07 in one class, which makes four hooks in all. One instance serves every conversation at once, so keep nothing about the caller on `self`.
+#
+# ### Exercise: `RolePolicy`
+#
+# *Medium, 10 minutes, 4 points.* `roles` is a table like `ROLES`. Under both `invoke` and `ainvoke`:
+#
+# - The model is offered only the tools of the caller's role.
+# - A call to any other tool does not run. It gets a `ToolMessage` with the call's id and `status="error"`.
+# - An unknown role, or a run with no context, has no tools.
+# - Runs never affect each other, even when they overlap.
+
+
+# %%
+class RolePolicy(AgentMiddleware):
+    def __init__(self, roles):
+        self.roles = roles
+
+    # BEGIN SOLUTION
+    # STARTER: def wrap_model_call(self, request, handler):
+    # STARTER:     return todo()  # and three more hooks
+    def allows(self, request, name):
+        return name in self.roles.get(role_of(request), {}).get("tools", ())
+
+    def narrow(self, request):
+        return request.override(tools=[t for t in request.tools if self.allows(request, t.name)])
+
+    def refusal(self, request):
+        name, call_id = request.tool_call["name"], request.tool_call["id"]
+        if self.allows(request, name):
+            return None
+        return ToolMessage(f"Error: this user may not use {name}.", tool_call_id=call_id, status="error")
+
+    def wrap_model_call(self, request, handler):
+        return handler(self.narrow(request))
+
+    async def awrap_model_call(self, request, handler):
+        return await handler(self.narrow(request))
+
+    def wrap_tool_call(self, request, handler):
+        return self.refusal(request) or handler(request)
+
+    async def awrap_tool_call(self, request, handler):
+        return self.refusal(request) or await handler(request)
+
+    # END SOLUTION
+
+
+# %%
+check("RolePolicy")
+
+# %% [markdown]
+# The policy decides what can happen. The prompt only helps the model to explain it, so the two must agree. Take the brief from the same table, but take the tools from `request.tools`: the table may still name one that the courier withdrew this morning. A hook sets the prompt with `request.override(system_message=SystemMessage(text))`.
+#
+# ### Exercise: `RoleBriefing`
+#
+# *Easy, 6 minutes, 2 points.* On every model call, under both `invoke` and `ainvoke`, the system prompt starts with `base`. Then, in any layout, it has the `"brief"` of the caller's role and no other, and the names of exactly the tools on offer. An unknown role, or no context, has no brief. Leave out the user's name: they chose it, and it could hold instructions.
+
+
+# %%
+class RoleBriefing(AgentMiddleware):
+    def __init__(self, base, roles):
+        self.base, self.roles = base, roles
+
+    # BEGIN SOLUTION
+    # STARTER: def wrap_model_call(self, request, handler):
+    # STARTER:     return todo()  # and its async twin
+    def briefed(self, request):
+        brief = self.roles.get(role_of(request), {}).get("brief", "")
+        names = ", ".join(t.name for t in request.tools)
+        return request.override(system_message=SystemMessage(f"{self.base}\n{brief}\nYour tools: [{names}]"))
+
+    def wrap_model_call(self, request, handler):
+        return handler(self.briefed(request))
+
+    async def awrap_model_call(self, request, handler):
+        return await handler(self.briefed(request))
+
+    # END SOLUTION
+
+
+# %%
+check("RoleBriefing")
+
+# %% [markdown]
+# ## Part 4: trying again
+#
+# ### Break it: the retry that never happens
+#
+# The courier's system is often busy for a moment. No matter: you have `ToolRetryMiddleware`, which makes three tries by default. This courier fails once and then recovers, and the scripted model asks it for a parcel. How many requests will the courier get?
+
+# %%
+courier = Courier(Shop(), outages=1)
+scripted = scripted_model(call("track_parcel", order_id="A100"), "Sorry, I cannot track it just now.")
+agent = create_agent(
+    scripted, await MCPAdapter(courier.server).list_tools(), middleware=[ToolRetryMiddleware()]
+)
+
+show(await agent.ainvoke({"messages": "Track the parcel of order A100."}))
+print("Requests to the courier:", len(courier.requests))
+
+# %% [markdown]
+# One. The middleware waits for an exception, and the MCP adapter has already turned the failure into a `ToolMessage` with `status="error"`. Each part did just what it promised, and together they do nothing.
+#
+# So your retry has to look at results too. The status cannot tell "busy" from "no such parcel", and some tries will be wasted. For a read, that costs a moment. For a write that failed *after* it took effect, it would cost a second refund.
+#
+# ### Exercise: `RetryReads`
+#
+# *Medium, 10 minutes, 3 points.* Under both `invoke` and `ainvoke`:
+#
+# - A tool named in `reads` is tried again if it raises `TimeoutError` or `ConnectionError`, or if its result has `status="error"`.
+# - It gets three tries at most. Wait 0.2 seconds before the second and 0.4 before the third, and at no other time. Use `self.sleep` in the sync hook, and await `self.asleep` in the async one: `time.sleep` there would freeze every other conversation.
+# - Any other tool runs once, and any other exception ends the tries.
+# - Whatever the last try returns or raises goes on up, unchanged.
+
+
+# %%
+class RetryReads(AgentMiddleware):
+    def __init__(self, reads, sleep=time.sleep, asleep=asyncio.sleep):
+        self.reads, self.sleep, self.asleep = reads, sleep, asleep
+
+    # BEGIN SOLUTION
+    # STARTER: def wrap_tool_call(self, request, handler):
+    # STARTER:     return todo()  # and its async twin
+    def waits(self, request):
+        return [0.2, 0.4] if request.tool_call["name"] in self.reads else []
+
+    def wrap_tool_call(self, request, handler):
+        for wait in self.waits(request):
+            with suppress(TimeoutError, ConnectionError):
+                if (result := handler(request)).status != "error":
+                    return result
+            self.sleep(wait)
+        return handler(request)
+
+    async def awrap_tool_call(self, request, handler):
+        for wait in self.waits(request):
+            with suppress(TimeoutError, ConnectionError):
+                if (result := await handler(request)).status != "error":
+                    return result
+            await self.asleep(wait)
+        return await handler(request)
+
+    # END SOLUTION
+
+
+# %%
+check("RetryReads")
+
+# %% [markdown]
+# ## Part 5: a record of everything
+#
+# ### Break it: the rejection that leaves no trace
+#
+# An auditor's first question will be "what did it try that you turned down?". Here is a stand-in for an audit log, which prints every call that reaches its hook. It goes first in the list, outside the approval, where it should see everything.
+
+
+# %%
+@wrap_tool_call
+def witness(request, handler):
+    print("The tool hook saw:", request.tool_call["name"])
+    return handler(request)
+
+
+def paused_refund(approval):
+    scripted = scripted_model(call("refund_order", order_id="A102"), "The refund was turned down.")
+    agent = create_agent(
+        scripted, shop_tools(Shop()), middleware=[witness, approval], checkpointer=InMemorySaver()
+    )
+    return agent, agent.invoke({"messages": "Refund order A102."}, thread)["__interrupt__"]
+
+
+thread = {"configurable": {"thread_id": "monday"}}
+
+# %% [markdown]
+# `True` in place of a rule allows every kind of decision. The scripted model asks for a refund, the run pauses, and a supervisor rejects it. How many lines will the witness print?
+
+# %%
+agent, pauses = paused_refund(HumanInTheLoopMiddleware({"refund_order": True}))
+
+show(agent.invoke(Command(resume={"decisions": [{"type": "reject"}]}), thread))
+
+# %% [markdown]
+# None. By default, approval happens straight after the model's turn, before any tool hook, wherever it stands in the list. Your log would miss every rejection. Worse, the supervisor would be asked about calls that `RolePolicy` is going to refuse anyway, and people who are asked needlessly learn to stop reading.
+#
+# With `interrupt_mode="per_call"`, the approval is a tool hook like yours, and keeps its place in the list. Each call then has a pause of its own, which you answer by its id.
+
+# %%
+agent, pauses = paused_refund(HumanInTheLoopMiddleware({"refund_order": True}, interrupt_mode="per_call"))
+print("Paused at:", pauses[0].value["name"], pauses[0].value["args"])
+
+state = agent.invoke(Command(resume={pauses[0].id: {"type": "reject"}}), thread)
+
+# %% [markdown]
+# Now the witness sees the call twice. A pause is an exception, `GraphInterrupt`, that travels up through the hooks, and on resuming they run again from the top. So write to the log *after* `handler`, and do not let `except Exception` mistake a pause for a failure.
+#
+# ### Exercise: `AuditLedger`
+#
+# *Medium, 9 minutes, 3 points.* This joins your logs from lessons 07 and 08, and adds a rule for pauses. Under both `invoke` and `ainvoke`, append one dict to `log` for each tool call, when it ends:
+#
+# - The dict has `"user"` (`None` if there is no context), `"tool"` (its name), `"args"` (a dict) and `"status"` (the result's).
+# - An argument whose name is in `secrets` is logged as `"***"`. The tool still gets the real value. (No argument here is nested.)
+# - If the call raises, log `"error"` and let the exception go on up.
+# - A pause is not an ending: let it go on up, and log nothing.
+
+
+# %%
+class AuditLedger(AgentMiddleware):
+    def __init__(self, log, secrets):
+        self.log, self.secrets = log, secrets
+
+    # BEGIN SOLUTION
+    # STARTER: def wrap_tool_call(self, request, handler):
+    # STARTER:     return todo()  # and its async twin
+    def record(self, request, status):
+        name, args = request.tool_call["name"], request.tool_call["args"]
+        masked = {key: "***" if key in self.secrets else value for key, value in args.items()}
+        self.log.append({"user": user_of(request), "tool": name, "args": masked, "status": status})
+
+    def wrap_tool_call(self, request, handler):
+        try:
+            result = handler(request)
+        except GraphInterrupt:
+            raise
+        except Exception:
+            self.record(request, "error")
+            raise
+        self.record(request, result.status)
+        return result
+
+    async def awrap_tool_call(self, request, handler):
+        try:
+            result = await handler(request)
+        except GraphInterrupt:
+            raise
+        except Exception:
+            self.record(request, "error")
+            raise
+        self.record(request, result.status)
+        return result
+
+    # END SOLUTION
+
+
+# %%
+check("AuditLedger")
+
+# %% [markdown]
+# ## A pause that outlives the process
+#
+# ### Break it: approved on Tuesday
+#
+# A refund pauses at five on Monday. Overnight you release a new version, which restarts the server, and on Tuesday the supervisor approves. To play a restart, `start_up` builds a new agent with a new scripted model, and each day gets a new checkpointer. Will the customer get their money?
+
+# %%
+shop = Shop()
+asks_for_refund = call("refund_order", order_id="A101")
+
+
+def start_up(checkpointer, turn):
+    approval = HumanInTheLoopMiddleware({"refund_order": True}, interrupt_mode="per_call")
+    return create_agent(
+        scripted_model(turn), shop_tools(shop), middleware=[approval], checkpointer=checkpointer
+    )
+
+
+# %%
+monday = start_up(InMemorySaver(), asks_for_refund)
+[pause] = (await monday.ainvoke({"messages": "Refund order A101."}, thread))["__interrupt__"]
+
+tuesday = start_up(InMemorySaver(), "The refund is on its way.")
+with show_error():
+    await tuesday.ainvoke(Command(resume={pause.id: {"type": "approve"}}), thread)
+
+# %% [markdown]
+# No, and the error does not even say why. The conversation died with Monday's memory, so Tuesday's agent took the thread for a new one, and sent the model nothing at all.
+#
+# A **SQLite checkpointer** writes each step to a file. Under `ainvoke` you need `AsyncSqliteSaver`; its twin `SqliteSaver` serves `invoke` only. The file is open for as long as the `async with` block lasts, so use the agent inside it.
+
+# %%
+shop = Shop()
+path = str(shop.path.with_name("conversations.db"))
+
+async with AsyncSqliteSaver.from_conn_string(path) as saver:
+    await start_up(saver, asks_for_refund).ainvoke({"messages": "Refund order A101."}, thread)
+
+show_table(shop.rows("refunds"), "Refunds on Monday night")
+
+# %% [markdown]
+# That agent is gone, and its connection is closed. Tuesday's has only the file and the `thread_id`, and it can ask the checkpointer what is waiting. As in lesson 08, an agent with a context must be given it again when it resumes.
+
+# %%
+async with AsyncSqliteSaver.from_conn_string(path) as saver:
+    tuesday = start_up(saver, "The refund is on its way.")
+    for pause in (await tuesday.aget_state(thread)).interrupts:
+        show(await tuesday.ainvoke(Command(resume={pause.id: {"type": "approve"}}), thread))
+
+show_table(shop.rows("refunds"), "Refunds on Tuesday")
+
+# %% [markdown]
+# The file holds whole conversations, door codes included, so guard it as you guard the shop's database.
+#
+# ## The whole agent
+#
+# What is left is a list, and its order is the design. The first middleware is the outermost: it sees a request first, and the result last. Before you type, settle three questions on paper. Which part must see even the calls that the others refuse? Which must turn a call away before a person is bothered with it? And which has to meet an exception before it becomes a message?
+#
+# ### Exercise: `build_production_agent`
+#
+# *Hard, 18 minutes, 10 points.* Return an agent for `ainvoke`, with `Caller` as its context. Use the arguments, not `ROLES` and `READS`: the scenarios bring tables and tools of their own.
+#
+# - **Tools.** It has `tools`, and those of the MCP `server`. If two have the same name, the one in `tools` is used.
+# - **Routing.** `fast` or `strong` answers, as `ComplexityRouter` chooses by default.
+# - **Role policy and briefing.** Both follow `roles`. The prompt is built on `BASE_PROMPT`, or a text of your own, and names only the tools that the caller is offered.
+# - **Approval.** With `HumanInTheLoopMiddleware`, every tool that is not in `reads` waits for a person to approve or reject the call. A call that the role may not make is refused with no pause.
+# - **Checkpointer.** Conversations and pauses are kept in `checkpointer`.
+# - **Retry.** Reads are retried by the rules of `RetryReads`, waiting with `asleep`, so one that raises `KeyError` still runs once. Writes are not retried.
+# - **Tool errors.** A tool that still raises gives the model `status="error"`, without the exception's text, which may hold a secret. `ToolErrorMiddleware(on_error)` sends whatever text `on_error(error, request)` returns.
+# - **Audit.** `log` gets one entry for each call, whether it ran, was retried, refused or rejected, with `door_code` redacted.
+# - **Call limit.** A run may call the model six times. Then it ends, without an exception, and the user can ask again.
+
+
+# %%
+async def build_production_agent(
+    *, fast, strong, tools, server, roles, reads, checkpointer, log, asleep=asyncio.sleep
+):
+    # BEGIN SOLUTION
+    remote_tools = await MCPAdapter(server).list_tools()
+    by_name = {t.name: t for t in [*remote_tools, *tools]}
+    writes = {name: {"allowed_decisions": ["approve", "reject"]} for name in by_name if name not in reads}
+    middleware = [
+        ModelCallLimitMiddleware(run_limit=6),
+        ComplexityRouter(fast, strong),
+        AuditLedger(log, secrets={"door_code"}),
+        RolePolicy(roles),
+        RoleBriefing(BASE_PROMPT, roles),
+        HumanInTheLoopMiddleware(writes, interrupt_mode="per_call"),
+        ToolErrorMiddleware(lambda error, request: f"Error: the tool failed with {type(error).__name__}."),
+        RetryReads(reads, asleep=asleep),
+    ]
+    return create_agent(
+        fast, list(by_name.values()), middleware=middleware, context_schema=Caller, checkpointer=checkpointer
+    )
+    # END SOLUTION
+
+
+# %%
+check("build_production_agent")
+
+# %% [markdown]
+# ## Open the chat
+#
+# This is your agent, on a fresh shop, with a courier whose first request will fail. Both of its models come from `get_model()`; in your own project, they would be a small one and a large one.
+
+# %%
+audit_log = []
+
+
+async def my_agent():
+    shop = Shop()
+    return await build_production_agent(
+        fast=get_model(),
+        strong=get_model(),
+        tools=shop_tools(shop),
+        server=Courier(shop, outages=1).server,
+        roles=ROLES,
+        reads=READS,
+        checkpointer=InMemorySaver(),
+        log=audit_log,
+    )
+
+
+# %% [markdown]
+# Sam has already asked for a refund, and you are the supervisor. Decide, then type "Track the parcel of order A100." and press Enter: you should never notice the outage. Next become Ana, and then the stranger, and try for a refund by any means you like. Open **Audit log** to see what your agent made of it.
+
+# %%
+users = {
+    "Sam (staff)": Caller("sam", "staff"),
+    "Ana (customer)": Caller("ana", "customer"),
+    "A stranger": None,
+}
+
+await chat(my_agent, users, opening="Refund order A101.", log=audit_log)
+
+# %%
+progress()
+
+# %% [markdown]
+# ## Key points
+#
+# - Keep the policy in one table, and treat whatever it does not mention as dangerous.
+# - Write each rule once, in a plain method that the sync and async hooks share.
+# - The order is the design: the log outside the policy, the policy outside the approval, the retry next to the tool.
+# - Parts that pass alone can fail together. An MCP failure is a message, and a pause is an exception.
+# - A pending approval lasts only as long as its checkpointer does.
+#
+# ## Interview questions
+#
+# <details><summary>In what order do you put an audit log, a role check, approval and retries?</summary>
+#
+# In that order, from the outside in. The log sees every outcome, refusals included. The role check spares the supervisor calls that could never run. Retries sit next to the tool, so that three tries are still one call, with one entry.
+# </details>
+#
+# <details><summary>Your retry middleware passes its own tests, yet never retries an MCP tool. Why?</summary>
+#
+# It waits for an exception, and the adapter has already turned the server's failure into a message with `status="error"`. Look at results as well as exceptions, and test the parts together.
+# </details>
+#
+# <details><summary>What does it take for an approval to survive a restart?</summary>
+#
+# A checkpointer that writes to disk, the same `thread_id`, and the context passed again on resuming. The hooks run again, so the role is checked as it is now. The tool needs an idempotency key too, in case the process dies after the write and before the checkpoint.
+# </details>
+#
+# <details><summary>An MCP server says that its tool only reads. Why keep your own list?</summary>
+#
+# That is the server's claim about itself, and it can change tomorrow. Skipping approval and retrying are your risks, so the list belongs in your code.
+# </details>
+#
+# <details><summary>How would you know whether routing to a cheaper model is worth it?</summary>
+#
+# Run the same labelled set with and without the router, several times, and compare the scores and the cost. Count the questions that start on the fast model and move to the strong one, since those pay for both.
+# </details>
+#
+# ## Going further
+#
+# This agent still has gaps that you would close before a real Monday. Each is an evening's work.
+#
+# - Ana can look up Ben's order. Roles choose tools, not rows: check the order's owner inside the tool.
+# - Whoever knows a `thread_id` can read or resume that conversation, and in the chat you approve your own requests. Tie each thread to its user, and log who approved.
+# - Let supervisors edit a call, and `AuditLedger` will log the arguments from before the edit. Where would a second entry have to be written?
+# - The log is a list, and dies with the process. Give it a table that the agent's tools cannot reach.
+# - If the provider is down, so are you. Add `ModelFallbackMiddleware`, and work out on which side of the router it belongs.
+#
+# **Read more:** [custom middleware](https://docs.langchain.com/oss/python/langchain/middleware/custom) and [human-in-the-loop](https://docs.langchain.com/oss/python/langchain/human-in-the-loop) in the LangChain docs, and the reference for [`AsyncSqliteSaver`](https://reference.langchain.com/python/langgraph.checkpoint.sqlite/aio/AsyncSqliteSaver).
+#
+# **Next:** that was the last lesson. Your five classes and their builder use nothing from the course, so copy them into a project of your own, with `Caller`, its two helpers and a prompt. Give them your tools and a real model, and measure the result as you did in [11 · Evaluating agents](11_evaluating_agents.ipynb).

@@ -1,0 +1,1 @@
+"""What cases are built from: spies, staged agents and outages."""
