@@ -1,5 +1,7 @@
 """Runs the `course` command as a user does, and makes the notebooks that it is given."""
 
+import contextlib
+import io
 import json
 import os
 import subprocess
@@ -9,8 +11,12 @@ import pytest
 
 from course import ipynb
 from course.authoring.starters import BEGIN
+from course.cli import build_parser
+from course.dispatch import run
 from course.lessons import SOLUTIONS, in_language, published
 from course.running.cells import names_in
+from course.running.jobs import Plan
+from course.running.launch import start_server
 
 LOOP = "01_bind_tools_loop"
 COMMAND = [sys.executable, "-P", "-m", "course"]
@@ -38,17 +44,28 @@ ISOLATION = [] if can_isolate() else ["--no-isolation"]
 
 
 def course(*arguments, ok=True, from_here=False, **options):
-    """`from_here` runs the copy of the course that is in the working folder."""
-    command = [*([sys.executable, "-m", "course"] if from_here else COMMAND), *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=900, **options)
+    """In a process of its own. `from_here` runs the copy of the course that is in the working folder."""
+    if from_here:
+        options["env"] = {**os.environ, "PYTHONPATH": str(options["cwd"])}
+    done = subprocess.run(
+        [*COMMAND, *map(str, arguments)], capture_output=True, encoding="utf-8", timeout=900, **options
+    )
     assert (done.returncode == 0) == ok, done.stdout + done.stderr
     assert "Traceback" not in done.stderr, done.stderr
     return done
 
 
-def grade(*arguments, out, **options):
+def course_here(*arguments):
+    """In this process, where one warm fork server serves every test. Returns what it printed."""
+    start_server(Plan((LOOP,), ("en", "es"), isolate=not ISOLATION))
+    with contextlib.redirect_stdout(io.StringIO()) as printed:
+        run(build_parser().parse_args(list(map(str, arguments))))
+    return printed.getvalue()
+
+
+def grade(*arguments, out, here=False, **options):
     """The submissions in `results.json`, by student. Of a student's several, the first."""
-    course("grade", *arguments, "--out", out, *ISOLATION, **options)
+    (course_here if here else course)("grade", *arguments, "--out", out, *ISOLATION, **options)
     return {one["student"]: one for one in reversed(submissions_in(out))}
 
 

@@ -133,7 +133,7 @@ def test_a_class_in_two_languages_gets_feedback_in_each(tmp_path):
             tmp_path / "class" / f"{name}.ipynb",
             solved(language=language, answer_malformed="answer_malformed = lambda r: []"),
         )
-    results = grade(tmp_path / "class", out=tmp_path / "out")
+    results = grade(tmp_path / "class", out=tmp_path / "out", here=True)
     assert results["ana"]["score"] == results["ben"]["score"] == 8
     spanish, english = (
         (tmp_path / f"out/feedback/{name}.html").read_text(encoding="utf-8") for name in ("ana", "ben")

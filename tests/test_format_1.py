@@ -47,6 +47,10 @@ def run_in_a_kernel(path, folder):
 @pytest.mark.parametrize("number", range(13))
 def test_each_solved_notebook_runs_in_a_kernel(released, tmp_path, number, language):
     [path] = (released / "solutions" / language).glob(f"{number:02}_*.ipynb")
+    today = ROOT / path.relative_to(released)
+    is_unchanged = today.exists() and ipynb.code_of(ipynb.read(today)) == ipynb.code_of(ipynb.read(path))
+    if is_unchanged and not os.environ.get("COURSE_WEEKLY_TESTS"):
+        pytest.skip("nbval runs this very code.")
     run_in_a_kernel(path, tmp_path)
 
 

@@ -86,6 +86,10 @@ def test_a_write_that_fails_midway_damages_nothing(tmp_path, command):
     assert {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()} == before
 
 
+def test_doctor_finds_nothing_wrong_here():
+    assert course("doctor").stdout.count("✓") == 5
+
+
 def test_an_old_python_gets_one_sentence():
     pretend = "import runpy, sys; sys.version_info = (3, 10); runpy.run_path('start.py', run_name='__main__')"
     done = subprocess.run([sys.executable, "-c", pretend], cwd=ROOT, capture_output=True, text=True)

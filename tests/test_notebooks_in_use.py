@@ -22,10 +22,10 @@ def started_by_kernels():
     return set(psutil.Process().children(recursive=True)) - set(psutil.Process().children())
 
 
-def run_twice(lesson, folder):
+def run(lesson, times, folder):
     notebook = nbformat.read(SOLUTIONS / f"{lesson}.ipynb", as_version=4)
     sources = [cell.source for cell in notebook.cells if cell.cell_type == "code"]
-    notebook.cells = [nbformat.v4.new_code_cell(source) for source in [*sources, *sources, CHILDREN]]
+    notebook.cells = [nbformat.v4.new_code_cell(source) for source in [*sources * times, CHILDREN]]
     NotebookClient(notebook, timeout=180, extra_arguments=["--log-level=ERROR"]).execute(
         cwd=str(folder), env={**os.environ, **environment_for("test solved")}
     )
@@ -37,7 +37,7 @@ def run_twice(lesson, folder):
 def test_twice_in_one_kernel_and_two_kernels_at_once(tmp_path, lesson):
     before = started_by_kernels()
     with ThreadPoolExecutor() as threads:
-        for cells in threads.map(run_twice, [lesson] * 2, [tmp_path] * 2):
+        for cells in threads.map(run, [lesson] * 2, [2, 1], [tmp_path] * 2):
             assert cells[-1].outputs[0].text.strip() == "[]"
             assert [
                 output for cell in cells for output in cell.outputs if output.get("name") == "stderr"

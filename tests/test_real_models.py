@@ -9,6 +9,7 @@ import pytest
 from langchain.agents import create_agent
 from langchain_openai import ChatOpenAI
 
+from course.learner.doctor import doctor
 from shared import settings
 from shared.checking import run_exercise
 from shared.delivery import environment_for
@@ -17,7 +18,6 @@ from shared.models import call, get_model, offered, sent
 from shared.models.meter import Meter
 from shared.settings import SetupError
 from shared.tools import make_tools
-from tests.commands import course
 from tests.stand_ins.chat_completions import ChatCompletionsServer
 from tests.stand_ins.providers import DIALECTS, KEY, ProviderServer
 
@@ -93,8 +93,9 @@ def test_a_key_that_the_provider_echoes_is_hidden(provider):
     assert KEY not in "".join(traceback.format_exception(raised.value)) + repr(model)
 
 
-def test_doctor_reports_whether_tool_choice_is_honoured(provider):
-    said = course("doctor", env=os.environ).stdout
+def test_doctor_reports_whether_tool_choice_is_honoured(provider, capsys):
+    doctor()
+    said = capsys.readouterr().out
     assert ("ignores" if provider.dialect.setting.startswith("ollama") else "honours") in said
     assert len(provider.bodies) == 1
 

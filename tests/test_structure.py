@@ -42,13 +42,9 @@ def test_every_package_that_is_imported_is_declared():
     modules = {name.partition(".")[0] for name in imported_by(product_and_lessons())}
     providers = packages_distributions()
     for module in modules - sys.stdlib_module_names - {"shared", "course"}:
-        # Some come in parts, such as `fastmcp-slim`. One that is for another system is not installed.
-        fitting = [one.lower().replace("_", "-") for one in providers.get(module, [module])]
-        assert any(
-            one == name or one.startswith(f"{name}-") and one.count("-") > module.count("_")
-            for one in fitting
-            for name in names
-        ), module
+        # A package may come in parts, as `fastmcp` does, or be for another system and not installed.
+        fitting = [one.lower().replace("_", "-") for one in providers.get(module, [])]
+        assert names & {*fitting, module.replace("_", "-")}, module
 
 
 def test_nothing_private_and_no_mock_is_imported():

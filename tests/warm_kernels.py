@@ -1,23 +1,27 @@
 """Each test kernel is a real one, forked from a process that has imported the libraries.
 
-That saves about two seconds a kernel. The course's own modules, and any that warns on import, are left for the
-notebook to load. Other systems, and the browser tests, start kernels the usual way.
+That saves about two seconds a kernel. The course's own modules are left for the notebook to load. Other
+systems, and `course build`, start kernels the usual way.
 """
 
+import gc
 import json
 import os
 import signal
 import subprocess
 import sys
 import threading
+import warnings
 from functools import cache
 from importlib import import_module
 
 import psutil
 
-LIBRARIES = (
-    "ipykernel.kernelapp ipywidgets langchain.agents langchain_openai openai.resources.chat fastmcp uvicorn"
-)
+LIBRARIES = """
+    ipykernel.kernelapp ipykernel.debugger IPython.core.completerlib ipywidgets langchain.agents langchain_openai
+    openai.resources.chat fastmcp.server langchain.mcp uvicorn griffe jsonschema key_value.aio.stores.memory
+    key_value.aio.adapters.pydantic pydantic_monty langgraph.checkpoint.sqlite.aio babel.messages.pofile
+"""
 _asking = threading.Lock()
 
 
@@ -60,6 +64,11 @@ def launch_kernel(command, env=None, cwd=None, **_options):
         return Forked(int(_server().stdout.readline()))
 
 
+def use_them():
+    if sys.platform == "linux":
+        import_module("jupyter_client.provisioning.local_provisioner").launch_kernel = launch_kernel
+
+
 def _become_a_kernel(arguments, env, cwd):
     from ipykernel.kernelapp import IPKernelApp
 
@@ -75,8 +84,12 @@ def _become_a_kernel(arguments, env, cwd):
 
 
 def _serve():
-    for library in LIBRARIES.split():
-        import_module(library)
+    gc.disable()
+    with warnings.catch_warnings(action="ignore"):
+        for library in LIBRARIES.split():
+            import_module(library)
+    gc.freeze()  # Or each kernel would spend a second collecting the libraries as it ends.
+    gc.enable()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     while line := sys.stdin.readline():
         if not os.fork():

@@ -1,5 +1,6 @@
 """`course test`."""
 
+import os
 import subprocess
 import sys
 
@@ -7,8 +8,8 @@ from course.lessons import require_checkout
 from shared.settings import ROOT
 
 NBVAL = ["--nbval-lax", "--nbval-current-env", "--nbval-cell-timeout=120"]
-# `loadfile` keeps a notebook's cells in one worker.
-PARALLEL = ["-n", "2", "--dist", "loadfile"]
+# One more worker than cores, since many tests wait for a time-out. A group, such as a notebook, stays in one.
+PARALLEL = ["-n", str(min((os.cpu_count() or 1) + 1, 8)), "--dist", "loadgroup"]
 
 
 def test(arguments: list[str]) -> None:

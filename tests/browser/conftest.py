@@ -98,6 +98,7 @@ def server(browser, tmp_path_factory):
             json.dumps(values).encode(),
         )
     save(home / "jupyter_lab_config.json", b'{"LabApp": {"expose_app_in_browser": true}}')
+    save(home / "jupyter_server_config.py", b"from tests import warm_kernels\nwarm_kernels.use_them()")
     environment = {
         "JUPYTER_CONFIG_DIR": str(home),
         "JUPYTER_RUNTIME_DIR": str(home),

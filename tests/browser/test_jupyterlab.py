@@ -9,6 +9,8 @@ from tests.commands import LOOP, solved, starter
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
+pytestmark = pytest.mark.xdist_group("JupyterLab")
+
 
 def press(panel, label):
     panel.get_by_role("button", name=label).press("Enter")

@@ -1,4 +1,4 @@
-"""Makes classes, and grades them in this process, where one warm fork server serves every test."""
+"""Makes classes, grades them and reads the results."""
 
 import contextlib
 import csv
@@ -12,14 +12,10 @@ from html import unescape
 from pathlib import Path
 
 from course import ipynb
-from course.cli import build_parser
-from course.dispatch import run
 from course.files import zipped
 from course.lessons import SOLUTIONS, in_language
-from course.running.jobs import Plan
-from course.running.launch import start_server
 from course.work.manifest import NAME, Manifest
-from tests.commands import ISOLATION, LOOP, as_bytes, save, solved, starter
+from tests.commands import ISOLATION, LOOP, as_bytes, course_here, save, solved, starter
 
 WRONG = {
     "run_tool_loop": "def run_tool_loop(*args, **kwargs):\n    raise ValueError('no')",
@@ -151,8 +147,5 @@ class Graded:
 def grade_in(folder, *arguments, files=None):
     """Runs `course grade` from `folder`, after writing `files` there. The results go to its `out`."""
     lay_out(folder, files or {})
-    start_server(Plan((LOOP,), ("en", "es"), isolate=not ISOLATION))
-    options = build_parser().parse_args(["grade", *arguments, "--out", "out", *ISOLATION])
-    with contextlib.chdir(folder), contextlib.redirect_stdout(io.StringIO()) as printed:
-        run(options)
-    return Graded(folder / "out", printed.getvalue())
+    with contextlib.chdir(folder):
+        return Graded(folder / "out", course_here("grade", *arguments, "--out", "out", *ISOLATION))

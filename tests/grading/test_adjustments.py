@@ -71,7 +71,7 @@ def test_an_exercise_with_capitals_can_be_adjusted(tmp_path):
         b"student,exercise,score\nana,ReturnRequest,0.5\nana,auditledger,1",
     )
     notebook = save(tmp_path / "ana.ipynb", {"cells": [{"cell_type": "code", "source": "AuditLedger = ..."}]})
-    grade(notebook, out=tmp_path / "out")
+    grade(notebook, out=tmp_path / "out", here=True)
     found = {}
     for one in json.loads((tmp_path / "out" / "results.json").read_bytes())["submissions"]:
         found |= scores(one)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import pytest
 
 from course.files import zipped
-from tests.commands import LOOP
+from tests.commands import LOOP, weekly
 from tests.grading.classes import as_csv, blank, bundle, canvas_book, grade_in, moodle_sheet, worth
 
 FIRST = [
@@ -45,7 +45,7 @@ LAST = [
 FILE_NAMES = [LOOP, "hw", "homework_1_2_final", "Untitled3", "my shop", "lab 1 (2)"]
 LAYOUTS = ["canvas", "moodle", "moodle flat", "folders", "sections", "files", "bundles"]
 ACCIDENTS = ["damaged", "first name", "emailed", "login", "twice", "stranger", "scratch", "wrong id"]
-CLASSES = 40
+SEEDS = [pytest.param(seed, marks=[weekly] if seed >= 10 else []) for seed in range(150)]
 OWNER = re.compile(r"^((?:section ./)?[^/]*?)(?=/|\.\w+$)")
 
 
@@ -169,7 +169,7 @@ def make_class(rng, clean):
 
 
 @pytest.mark.parametrize("clean", [True, False], ids=["clean", "accidents"])
-@pytest.mark.parametrize("seed", range(CLASSES))
+@pytest.mark.parametrize("seed", SEEDS)
 def test_with_a_list_of_the_class(tmp_path, seed, clean):
     rng = random.Random(f"{seed} {clean}")
     layout, everyone, download, files = make_class(rng, clean)
@@ -206,7 +206,7 @@ def test_with_a_list_of_the_class(tmp_path, seed, clean):
 
 
 @pytest.mark.parametrize("clean", [True, False], ids=["clean", "accidents"])
-@pytest.mark.parametrize("seed", range(CLASSES // 2))
+@pytest.mark.parametrize("seed", SEEDS)
 def test_with_no_list(tmp_path, seed, clean):
     _layout, everyone, download, files = make_class(random.Random(f"no list {seed} {clean}"), clean)
     graded = grade_in(tmp_path, download, files=files)

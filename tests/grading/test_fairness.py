@@ -7,10 +7,12 @@ import pytest
 
 from tests.commands import as_bytes, code_cell, grade, needs_isolation, save, scores, solved, starter
 
-pytestmark = needs_isolation
+pytestmark = [needs_isolation, pytest.mark.xdist_group("awkward class")]
 FULL = 9
 MARKER = "31415.9265"
-UNSTOPPABLE = "while True:\n    try:\n        while True:\n            pass\n    except:\n        pass"
+# Those that nap leave the processor to other tests. One plain loop spins.
+NAP = "__import__('time').sleep(0.01)"
+UNSTOPPABLE = f"while True:\n    try:\n        while True:\n            {NAP}\n    except:\n        pass"
 HARMLESS_CELLS = {
     "loop": "while True:\n    pass",
     "bare except": UNSTOPPABLE,
@@ -92,7 +94,7 @@ def graded(tmp_path_factory):
     }
     notebooks |= {name: content for name, (content, _cause) in UNGRADABLE.items()}
     notebooks["loop after answer"] = solved(
-        shipping_cost=solved_cell("def shipping_cost") + "\nwhile True: pass"
+        shipping_cost=solved_cell("def shipping_cost") + f"\nwhile True: {NAP}"
     )
     notebooks["demonstration reused"] = solved(
         after=["assert tools_by_name", "kept = answer_all\ndel answer_all\nanswer_all = tools and kept"]

@@ -90,9 +90,9 @@ def test_a_moodle_class_with_adjustments_survives_a_regrade(tmp_path):
     changes = "student;lesson;exercise;score;comment\nAna Ruiz;;run_tool_loop;2,5;a <b> c\n32;1;;7;\nChen Wei;1;;1;\n"
     save(out / "adjustments.csv", changes.encode())
     arguments = [folder, "--gradebook", save(tmp_path / "sheet.csv", sheet.encode())]
-    first = grade(*arguments, out=out)
+    first = grade(*arguments, out=out, here=True)
     (out / "grades.csv").write_text("my own notes")
-    assert grade(*arguments, out=out) == first
+    assert grade(*arguments, out=out, here=True) == first
     assert [path.read_text() for path in out.glob("kept */*")] == ["my own notes"]
     assert first["Ana Ruiz"]["late"] and first["Ben Okafor"]["status"] == "graded"
     filled = rows_of(out / "moodle-upload.csv")
@@ -106,7 +106,9 @@ def test_a_moodle_class_with_adjustments_survives_a_regrade(tmp_path):
 def test_private_cases_count_and_stay_private(tmp_path):
     capped = solution_cell("shipping_cost").replace("* weight_kg", "* min(weight_kg, 100)")
     notebook = save(tmp_path / "ana.ipynb", solved(shipping_cost=capped))
-    ana = grade(notebook, "--exercises", ROOT / "examples" / "gift-cards", out=tmp_path / "out")["ana"]
+    ana = grade(notebook, "--exercises", ROOT / "examples" / "gift-cards", out=tmp_path / "out", here=True)[
+        "ana"
+    ]
     assert (scores(ana)["shipping_cost"], ana["public_score"]) == (0.67, 9)
     page = (tmp_path / "out" / "feedback" / "ana.html").read_text(encoding="utf-8")
     assert "own cases" in page and "heavy" not in page and "1504" not in page
@@ -117,7 +119,7 @@ def test_a_new_seed_defeats_a_memorised_answer(tmp_path):
         notebook = save(
             tmp_path / "ana.ipynb", solved("00_start_here", ask=f"def ask(agent, question):\n{answer}")
         )
-        return grade(notebook, *options, out=tmp_path / "out")["ana"]["exercises"][1]
+        return grade(notebook, *options, out=tmp_path / "out", here=True)["ana"]["exercises"][1]
 
     runs = "    agent.invoke({'messages': question})\n    return "
     reply = re.search(r"Expected `('.*?')`", marked(runs + "''")["message"])[1]
@@ -146,9 +148,9 @@ def test_long_copies_are_flagged_and_scores_stay(tmp_path):
 @pytest.mark.parametrize("stop", ["SIGINT", "SIGKILL"])
 def test_an_interrupted_run_leaves_earlier_results_and_no_process(tmp_path, stop):
     out, notebook = tmp_path / "out", save(tmp_path / "ana.ipynb", solved())
-    grade(notebook, out=out)
+    grade(notebook, out=out, here=True)
     before = {path: path.read_bytes() for path in out.rglob("*") if path.is_file()}
-    save(notebook, solved(before=["while True: pass"]))
+    save(notebook, solved(before=["import time\nwhile True: time.sleep(0.01)"]))
     with subprocess.Popen([*COMMAND, "grade", notebook, "--out", out], stderr=subprocess.PIPE) as grader:
         grader.stderr.read(8)  # The progress bar.
         time.sleep(1)

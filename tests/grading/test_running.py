@@ -18,7 +18,7 @@ from tests.commands import (
     COMMAND,
     as_bytes,
     code_cell,
-    course,
+    course_here,
     grade,
     needs_isolation,
     save,
@@ -27,6 +27,7 @@ from tests.commands import (
 )
 from tests.grading.classes import as_run, canvas_book, cell_with, grade_in, lay_out, worth
 
+pytestmark = pytest.mark.xdist_group("ordinary class")
 FIRST_LINES = {
     "matplotlib": "import matplotlib",
     "several imports": "import not_installed, json\njson.dumps(1)",
@@ -158,7 +159,7 @@ def test_a_score_for_each_doubted_exercise_settles_the_review(tmp_path):
 
 def test_saved_checks_never_raise_a_grade_and_progress_warns_of_them(tmp_path):
     lay_out(tmp_path / "work", {"a.ipynb": PASSED_WHEN_SAVED["redefined"], "b.ipynb": worth(5)})
-    said = course("progress", tmp_path / "work").stdout
+    said = course_here("progress", tmp_path / "work")
     assert "5 of 9" in said and "a.ipynb: Its saved checks show 9" in said
 
 
@@ -166,7 +167,9 @@ def test_a_demonstration_that_needs_a_socket_costs_nothing(tmp_path):
     notebook = solved("10_generating_tools")
     answer = cell_with(notebook["cells"], "def chosen_api_tools")
     answer["source"] = f'print(list(document["paths"]))\n{answer["source"]}'
-    assert grade(save(tmp_path / "ana.ipynb", notebook), out=tmp_path / "out")["ana"]["score"] == 11
+    assert (
+        grade(save(tmp_path / "ana.ipynb", notebook), out=tmp_path / "out", here=True)["ana"]["score"] == 11
+    )
 
 
 @needs_isolation

@@ -1,6 +1,7 @@
 """The grader's scores equal those of `check` in a real kernel, for solutions, starters and wrong answers."""
 
 import json
+from itertools import zip_longest
 
 import pytest
 from jupyter_client.manager import start_new_kernel
@@ -8,8 +9,9 @@ from jupyter_client.manager import start_new_kernel
 from course import ipynb
 from shared.catalogue import COURSE
 from tests.answers import Wrong, answers_of, solution_cell
-from tests.commands import grade, save, scores, solved, starter
+from tests.commands import grade, save, scores, solved, starter, weekly
 
+USING_MCP = ("07", "12")  # Too slow to import in each notebook, so these get a fork server of their own.
 # `check` shows its result and returns nothing, so the kernel keeps what it is about to show.
 LISTEN = """
 import os, shared.notebook
@@ -22,15 +24,15 @@ shared.notebook.result_card = listen
 """
 
 
-def class_of(lesson):
-    wrong = {
-        f"wrong {n}": solved(lesson, **{one.name: one.cell()})
-        for n, one in enumerate(answers_of(lesson, Wrong))
-    }
-    return {"solution": solved(lesson), "starter": starter(lesson), **wrong}
+def mistakes(lesson, together):
+    """The wrong answers of each notebook: one, or `together` one for each exercise that has any left."""
+    wrong = answers_of(lesson, Wrong)
+    by_exercise = [[one for one in wrong if one.name == name] for name in COURSE.names[lesson]]
+    groups = zip_longest(*by_exercise) if together else ([one] for one in wrong)
+    return {f"wrong{n}": {one.name: one.cell() for one in group if one} for n, group in enumerate(groups)}
 
 
-def kernel_scores(lesson, folder):
+def kernel_scores(lesson, wrong, folder):
     manager, client = start_new_kernel(cwd=str(folder), startup_timeout=120)
 
     def run(*cells):
@@ -45,23 +47,28 @@ def kernel_scores(lesson, folder):
             "starter": run(*ipynb.code_of(starter(lesson))),
             "solution": run(*ipynb.code_of(solved(lesson))),
         }
-        for number, wrong in enumerate(answers_of(lesson, Wrong)):
-            shown = run(f"del {wrong.name}", wrong.cell(), f"check({wrong.name!r})")
-            found[f"wrong {number}"] = {wrong.name: shown[wrong.name]}
-            run(solution_cell(wrong.name))
+        for notebook, answers in wrong.items():
+            shown = run(
+                f"del {', '.join(answers)}", *answers.values(), *(f"check({name!r})" for name in answers)
+            )
+            found[notebook] = {name: shown[name] for name in answers}
+            run(*map(solution_cell, answers))
         return found
     finally:
         client.stop_channels()
         manager.shutdown_kernel()
 
 
+@pytest.mark.parametrize("together", [True, pytest.param(False, marks=weekly)])
 @pytest.mark.parametrize("lesson", COURSE.lessons)
-def test_the_grader_agrees_with_a_kernel(tmp_path, lesson):
-    for name, notebook in class_of(lesson).items():
+def test_the_grader_agrees_with_a_kernel(tmp_path, lesson, together):
+    wrong = mistakes(lesson, together)
+    notebooks = {"solution": solved(lesson), "starter": starter(lesson)}
+    for name, notebook in (notebooks | {name: solved(lesson, **its) for name, its in wrong.items()}).items():
         save(tmp_path / "class" / f"{name}.ipynb", notebook)
-    graded = grade(tmp_path / "class", out=tmp_path / "out")
-    wanted = kernel_scores(lesson, tmp_path)
+    graded = grade(tmp_path / "class", out=tmp_path / "out", here=lesson[:2] not in USING_MCP)
+    wanted = kernel_scores(lesson, wrong, tmp_path)
     assert {name: {e: scores(graded[name])[e] for e in shown} for name, shown in wanted.items()} == wanted
-    assert list(wanted["solution"]) == COURSE.names[lesson]
+    assert list(wanted["solution"]) == list(COURSE.names[lesson])
     assert (graded["solution"]["score"], graded["starter"]["score"]) == (graded["solution"]["max_score"], 0)
     assert graded["solution"]["notes"] == graded["starter"]["notes"] == []

@@ -18,7 +18,18 @@ from shared.translation import languages, using_language
 from shared.views.blocks import bundle as shown
 from shared.views.results import board, result_card
 from tests.answers import solution_cell
-from tests.commands import LOOP, as_bytes, code_cell, course, grade, save, solved, starter, submissions_in
+from tests.commands import (
+    LOOP,
+    as_bytes,
+    code_cell,
+    course,
+    course_here,
+    grade,
+    save,
+    solved,
+    starter,
+    submissions_in,
+)
 from tests.grading.classes import blank, canvas_book, grade_in, lay_out, worth
 
 START = "00_start_here"
@@ -49,8 +60,8 @@ def test_a_later_copy_that_is_blank_or_worse_does_not_count(tmp_path):
     lay_out(tmp_path / "c" / "ana", {f"{LOOP}.ipynb": worth(8), **LATER_COPIES})
     [one] = grade_in(tmp_path, "c").submissions
     assert (one["score"], one["file"]) == (8, f"c/ana/{LOOP}.ipynb")
-    assert "8 of 9" in course("progress", tmp_path / "c" / "ana").stdout
-    assert "8 of 9" in course("submit", tmp_path / "c" / "ana", "--name", "Ana").stdout
+    assert "8 of 9" in course_here("progress", tmp_path / "c" / "ana")
+    assert "8 of 9" in course_here("submit", tmp_path / "c" / "ana", "--name", "Ana")
     assert grade_in(tmp_path, "c/ana/hand-in/1/Ana.zip").scores == {"Ana": 8}
     assert grade_in(tmp_path, "c").scores == {"Ana": 8}
 
@@ -88,11 +99,11 @@ def test_a_homework_with_pasted_functions_is_the_homework(tmp_path):
     course("submit", "--name", "Ana", cwd=tmp_path / "edition", from_here=True)
     shutil.copytree(tmp_path / "edition" / "my-work", tmp_path / "c" / "ben", ignore=lambda *_: ["hand-in"])
     shutil.copy(tmp_path / "edition/my-work/hand-in/1/Ana.zip", tmp_path / "c")
-    grade(tmp_path / "c", "--exercises", EXAMPLE, out=tmp_path / "results")
+    grade(tmp_path / "c", "--exercises", EXAMPLE, out=tmp_path / "results", here=True)
     scores = [(one["lesson"], one["score"]) for one in submissions_in(tmp_path / "results")]
     assert scores == [(LOOP, 9), ("gift_cards", 5)] * 2
     old_bundle = save(tmp_path / "Cy.zip", zipped({"gift_cards.ipynb": as_bytes(homework)}))
-    assert list(grade(old_bundle, "--exercises", EXAMPLE, out=tmp_path / "results")) == ["Cy"]
+    assert list(grade(old_bundle, "--exercises", EXAMPLE, out=tmp_path / "results", here=True)) == ["Cy"]
     assert "--exercises" in grade_in(tmp_path, "c").reviews["ben"]
 
 
@@ -141,7 +152,7 @@ def test_submit_packs_the_python_files_that_a_notebook_can_use(tmp_path):
     lay_out(
         tmp_path / "work", {"week 1/hw.ipynb": as_bytes(notebook), "taxes/2026.py": "", ".env": "K=1", **mine}
     )
-    said = course("submit", tmp_path / "work", "--name", "Ana").stdout
+    said = course_here("submit", tmp_path / "work", "--name", "Ana")
     assert "9 of 9" in said and "helpers.py" in said
     packed = zipfile.ZipFile(tmp_path / "work/hand-in/1/Ana.zip").namelist()
     assert set(packed) == {f"week 1/{LOOP}.ipynb", "manifest.json", *mine}
@@ -152,7 +163,7 @@ def test_submit_packs_the_python_files_that_a_notebook_can_use(tmp_path):
 def test_bundles_from_one_folder_are_one_person_s(tmp_path):
     for score in (5, 8):
         save(tmp_path / "work" / f"{LOOP}.ipynb", worth(score))
-        course("submit", tmp_path / "work", "--name", "Li Wei")
+        course_here("submit", tmp_path / "work", "--name", "Li Wei")
     assert grade_in(tmp_path, "work/hand-in/1/Li Wei.zip", "work/hand-in/2/Li Wei.zip").scores == {
         "Li Wei": 8
     }

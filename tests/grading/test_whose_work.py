@@ -4,7 +4,7 @@ import pytest
 
 from course.files import zipped
 from shared.settings import SetupError
-from tests.commands import LOOP, course, save
+from tests.commands import LOOP, course_here, save
 from tests.grading.classes import as_csv, blank, bundle, canvas_book, grade_in, moodle_sheet, rows_of, worth
 
 NINE, FIVE, THREE = worth(9), worth(5), worth(3)
@@ -291,7 +291,7 @@ def test_moodle_s_default_group_is_no_team_and_a_team_can_be_adjusted_by_name(tm
 @pytest.mark.parametrize("name", ["O’Brien", "प्रिया शर्मा", "A/B: C"])
 def test_submit_keeps_the_name(tmp_path, name):
     save(tmp_path / "work" / f"{LOOP}.ipynb", FIVE)
-    course("submit", tmp_path / "work", "--name", name)
+    course_here("submit", tmp_path / "work", "--name", name)
     [sent] = (tmp_path / "work").glob("hand-in/1/*.zip")
     assert sent.stem == name.replace("/", "_").replace(":", "_")
     assert grade_in(tmp_path, str(sent.rename(tmp_path / "homework.zip"))).scores == {name: 5}
