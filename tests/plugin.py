@@ -1,5 +1,6 @@
 """Settings for every test and notebook, wherever it lies."""
 
+import gc
 import os
 
 import pytest
@@ -8,12 +9,12 @@ from shared.delivery import environment_for
 from shared.settings import ROOT
 from tests import warm_kernels
 
+pytest.register_assert_rewrite("tests.commands", "tests.stand_ins.lms")
 MODES = {"solutions": "test solved", "notebooks": "test unsolved"}
 
 
 def pytest_configure():
     os.environ.update(environment_for("test"), PYTHONUTF8="1")
-    pytest.register_assert_rewrite("tests.commands", "tests.stand_ins.lms")
     warm_kernels.use_them()
 
 
@@ -30,3 +31,7 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.path.suffix == ".ipynb":
             item.add_marker(pytest.mark.xdist_group(item.path.relative_to(ROOT).as_posix()))
+
+
+def pytest_collection_finish():
+    gc.freeze()  # The libraries and the tests stay to the end, so no collection need walk them again.

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from course import ipynb, versions
 from course.authoring.sources import LESSONS, parse, read_lesson, written_lessons
+from shared.catalogue import COURSE
 from shared.settings import ROOT, SetupError
 from tests.commands import LOOP, course, save, solved
 
@@ -24,7 +25,7 @@ class Copy:
         for path in [*folder.rglob("[01][0-9]_*"), *folder.rglob("lesson_[01][0-9]_*")]:
             if START not in path.name and LOOP not in path.name:
                 path.unlink()
-        self.run("build")
+        (folder / "shared" / "catalogue.json").write_text(COURSE.index_text([START, LOOP]))
 
     def run(self, *arguments, **options):
         return course(*arguments, cwd=self.folder, from_here=True, **options)

@@ -46,6 +46,7 @@ def test_another_right_answer_passes(lesson, name):
 
 
 @each_exercise
+@pytest.mark.filterwarnings("ignore:coroutine .* was never awaited")
 def test_wrong_answers_fail_and_are_told_why(lesson, name):
     answers = answers_to(lesson, name, Wrong)
     assert len(answers) >= 3

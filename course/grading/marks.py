@@ -46,8 +46,6 @@ def _mark(attempts: list[Attempt], reports: Reports, is_a_draft: bool) -> Mark:
     with using_language(file.language):
         if len(attempts) > 1:
             mark.notes.append(_("{count} attempts were handed in. The best counts.", count=len(attempts)))
-        if not file.begun:
-            mark.notes.append(_("This notebook is as it was published. Was the work saved?"))
         if file.version and _published_version(counted.lesson, file.language) not in (None, file.version):
             mark.notes.append(_("This notebook comes from another version of the course."))
         if is_a_draft:

@@ -43,6 +43,10 @@ class Mark:
         return self.attempt.file.language if self.attempt else ENGLISH
 
     @property
+    def is_untouched(self) -> bool:
+        return bool(self.attempt and not self.attempt.file.begun)
+
+    @property
     def max_score(self) -> float | None:
         return sum(self.points.values()) or None
 

@@ -92,14 +92,18 @@ def run_cell(source, namespace):
         asyncio.run(pending)
 
 
+def needed_cells(lesson):
+    """The solution's first cell, its answer cells and the cells that they need."""
+    cells = solved_cells(lesson)
+    return [cells[n] for n in cells_to_run(cells, {cell.strip() for cell in cells[1:] if BEGIN not in cell})]
+
+
 @cache
 def solved_namespace(lesson):
-    """What the solution's first cell, its answer cells and the cells that they need, leave behind."""
-    cells = solved_cells(lesson)
     namespace = {"__name__": "__main__"}
     with contextlib.redirect_stdout(None):
-        for index in cells_to_run(cells, {cell.strip() for cell in cells[1:] if BEGIN not in cell}):
-            run_cell(cells[index], namespace)
+        for cell in needed_cells(lesson):
+            run_cell(cell, namespace)
     return namespace
 
 

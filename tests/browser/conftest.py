@@ -17,6 +17,20 @@ from tests.commands import COMMAND, save
 CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
+OPEN = """async path => {
+    const panel = await window.jupyterapp.commands.execute("docmanager:open", {path});
+    await panel.revealed;
+    await panel.sessionContext.ready;
+    await panel.sessionContext.session.kernel.info;
+}"""
+CLOSE_ALL = """async () => {
+    for (const panel of [...window.jupyterapp.shell.widgets("main")]) {
+        if (panel.context) panel.context.model.dirty = false;
+        panel.dispose();
+    }
+    await window.jupyterapp.serviceManager.sessions.shutdownAll();
+}"""
+
 
 class Lab:
     def __init__(self, page, address, folder):
@@ -28,7 +42,12 @@ class Lab:
         if notebook:
             save(self.folder / name, notebook)
         base, token = re.match(r"(http://[^/]+).*token=(\w+)", self.address).groups()
-        self.page.goto(f"{base}/lab/tree/{name}?token={token}&reset" if name else f"{base}/?token={token}")
+        if name and self.page.url.startswith(base):  # Loading JupyterLab again would take seconds.
+            self.page.evaluate(OPEN, name)
+        else:
+            self.page.goto(
+                f"{base}/lab/tree/{name}?token={token}&reset" if name else f"{base}/?token={token}"
+            )
         self.page.get_by_text("(ipykernel) | Idle").wait_for()
 
     def cell(self, text):
@@ -118,11 +137,15 @@ def server(browser, tmp_path_factory):
         member.kill()
 
 
-@pytest.fixture
-def lab(browser, server):
+@pytest.fixture(scope="module")
+def window(browser, server):
     with browser.new_page(viewport={"width": 1280, "height": 1100}) as page:
         page.set_default_timeout(90_000)
-        lab = Lab(page, *server)
-        yield lab
-        page.evaluate("window.jupyterapp.serviceManager.sessions.shutdownAll()")
-    assert [url for url in lab.requests if url.startswith("http") and "//127.0.0.1" not in url] == []
+        yield Lab(page, *server)
+
+
+@pytest.fixture
+def lab(window):
+    yield window
+    window.page.evaluate(CLOSE_ALL)
+    assert [url for url in window.requests if url.startswith("http") and "//127.0.0.1" not in url] == []

@@ -8,7 +8,7 @@ from jupyter_client.manager import start_new_kernel
 
 from course import ipynb
 from shared.catalogue import COURSE
-from tests.answers import Wrong, answers_of, solution_cell
+from tests.answers import Wrong, answers_of, needed_cells, solution_cell
 from tests.commands import grade, save, scores, solved, starter, weekly
 
 USING_MCP = ("07", "12")  # Too slow to import in each notebook, so these get a fork server of their own.
@@ -32,7 +32,7 @@ def mistakes(lesson, together):
     return {f"wrong{n}": {one.name: one.cell() for one in group if one} for n, group in enumerate(groups)}
 
 
-def kernel_scores(lesson, wrong, folder):
+def kernel_scores(lesson, whole, wrong, folder):
     manager, client = start_new_kernel(cwd=str(folder), startup_timeout=120)
 
     def run(*cells):
@@ -43,10 +43,9 @@ def kernel_scores(lesson, wrong, folder):
 
     try:
         run(LISTEN)
-        found = {
-            "starter": run(*ipynb.code_of(starter(lesson))),
-            "solution": run(*ipynb.code_of(solved(lesson))),
-        }
+        found = {name: run(*ipynb.code_of(notebook)) for name, notebook in whole.items()}
+        if not whole:
+            run(*needed_cells(lesson))
         for notebook, answers in wrong.items():
             shown = run(
                 f"del {', '.join(answers)}", *answers.values(), *(f"check({name!r})" for name in answers)
@@ -63,12 +62,13 @@ def kernel_scores(lesson, wrong, folder):
 @pytest.mark.parametrize("lesson", COURSE.lessons)
 def test_the_grader_agrees_with_a_kernel(tmp_path, lesson, together):
     wrong = mistakes(lesson, together)
-    notebooks = {"solution": solved(lesson), "starter": starter(lesson)}
+    notebooks = {"starter": starter(lesson), "solution": solved(lesson)}
     for name, notebook in (notebooks | {name: solved(lesson, **its) for name, its in wrong.items()}).items():
         save(tmp_path / "class" / f"{name}.ipynb", notebook)
     graded = grade(tmp_path / "class", out=tmp_path / "out", here=lesson[:2] not in USING_MCP)
-    wanted = kernel_scores(lesson, wrong, tmp_path)
+    # nbval has a kernel pass every solution and begin no starter, so only the weekly run does that again.
+    wanted = kernel_scores(lesson, {} if together else notebooks, wrong, tmp_path)
     assert {name: {e: scores(graded[name])[e] for e in shown} for name, shown in wanted.items()} == wanted
-    assert list(wanted["solution"]) == list(COURSE.names[lesson])
+    assert list(wanted["wrong0" if together else "solution"]) == list(COURSE.names[lesson])
     assert (graded["solution"]["score"], graded["starter"]["score"]) == (graded["solution"]["max_score"], 0)
     assert graded["solution"]["notes"] == graded["starter"]["notes"] == []

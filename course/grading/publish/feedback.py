@@ -81,6 +81,8 @@ def _section(mark: Mark) -> Iterator[Block]:
     else:
         summary = inline(bar(mark.score, mark.max_score), points_text(mark.score, mark.max_score))
     notes = [review.why for review in mark.reviews if review.kind == "unreadable"] + mark.notes
+    if mark.is_untouched:
+        notes.append(_("This notebook is as it was published. Was the work saved?"))
     rows = [row(_("File"), text(file_name))] if file_name else []
     rows += [
         row(_("Note"), text(note)) for note in ([_("It was handed in late.")] if mark.late else []) + notes

@@ -44,6 +44,7 @@ def _states(record: Record) -> list[str]:
 def _row(record: Record, link: Block, lessons: list[str], has_total: bool, has_upload: bool) -> str:
     student, marks = record.student, {mark.lesson: mark for mark in record.marks}
     notes = [note for mark in record.marks for note in mark.notes]
+    notes += [f"{mark.lesson} is untouched." for mark in record.marks if mark.is_untouched]
     about = " · ".join(filter(None, [student.person.id, student.person.group]))
     status = ", ".join(STATES[state] for state in _states(record))
     cells = [_cell(record.name, link.html, about, *notes, *record.all_comments, figure=False)]
