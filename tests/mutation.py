@@ -14,6 +14,7 @@ from collections import Counter
 from course.authoring.starters import SOLUTION
 from course.lessons import resolve
 from shared.catalogue import COURSE
+from shared.delivery import environment_for
 from tests.answers import Equivalent, answers_of, result_of, solution_cell, solved_namespace
 
 TARGET = 0.95
@@ -94,6 +95,7 @@ def survives(name, source):
 
 
 def main(wanted):
+    os.environ.update(environment_for("test"))
     counts = Counter()
     for lesson in [resolve(one, COURSE.lessons) for one in wanted] or COURSE.names:
         solved_namespace(lesson)

@@ -36,8 +36,11 @@ def run(lesson, times, folder):
 @pytest.mark.parametrize("lesson", COURSE.lessons)
 def test_twice_in_one_kernel_and_two_kernels_at_once(tmp_path, lesson):
     before = started_by_kernels()
+    # Only a server's port or files could be in another kernel's way.
+    has_a_server = "shared.servers" in (SOLUTIONS / f"{lesson}.ipynb").read_text(encoding="utf-8")
+    rounds = [2, 1] if has_a_server or os.environ.get("COURSE_WEEKLY_TESTS") else [2]
     with ThreadPoolExecutor() as threads:
-        for cells in threads.map(run, [lesson] * 2, [2, 1], [tmp_path] * 2):
+        for cells in threads.map(lambda times: run(lesson, times, tmp_path), rounds):
             assert cells[-1].outputs[0].text.strip() == "[]"
             assert [
                 output for cell in cells for output in cell.outputs if output.get("name") == "stderr"
@@ -46,8 +49,8 @@ def test_twice_in_one_kernel_and_two_kernels_at_once(tmp_path, lesson):
     assert list(tmp_path.iterdir()) == []
 
 
-# Each provider meets the loop and `tool_choice` in every full run, and all the other lessons once a week.
-LESSONS = [pytest.param(one, marks=thorough if one[:2] in ("01", "04") else weekly) for one in COURSE.lessons]
+# Each provider meets `tool_choice` in every full run, and all the other lessons once a week.
+LESSONS = [pytest.param(one, marks=thorough if one[:2] == "04" else weekly) for one in COURSE.lessons]
 
 
 @pytest.mark.parametrize("dialect", DIALECTS, ids=lambda dialect: type(dialect).__name__)

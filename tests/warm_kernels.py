@@ -1,7 +1,6 @@
-"""Each test kernel is a real one, forked from a process that has imported the libraries.
+"""Each test kernel is a real one, forked from a process that has done the imports.
 
-That saves about two seconds a kernel. The course's own modules are left for the notebook to load. Other
-systems, and `course build`, start kernels the usual way.
+That saves about three seconds a kernel. Other systems, and `course build`, start kernels the usual way.
 """
 
 import gc
@@ -20,7 +19,7 @@ import psutil
 LIBRARIES = """
     ipykernel.kernelapp ipykernel.debugger IPython.core.completerlib ipywidgets langchain.agents langchain_openai
     openai.resources.chat fastmcp.server langchain.mcp uvicorn griffe jsonschema key_value.aio.stores.memory
-    key_value.aio.adapters.pydantic pydantic_monty langgraph.checkpoint.sqlite.aio babel.messages.pofile
+    key_value.aio.adapters.pydantic pydantic_monty langgraph.checkpoint.sqlite.aio shared.notebook
 """
 _asking = threading.Lock()
 
@@ -78,6 +77,9 @@ def _become_a_kernel(arguments, env, cwd):
     for stream in (0, 1):
         os.dup2(os.open(os.devnull, os.O_RDWR), stream)
     os.chdir(cwd)
+    if os.path.isdir("shared"):  # A kernel would import this copy of the course.
+        for name in [name for name in sys.modules if name.partition(".")[0] == "shared"]:
+            del sys.modules[name]
     os.environ.clear()
     os.environ.update(env)
     IPKernelApp.launch_instance(arguments, parent_handle=os.getppid())
@@ -88,6 +90,8 @@ def _serve():
     with warnings.catch_warnings(action="ignore"):
         for library in LIBRARIES.split():
             import_module(library)
+        import_module("course.running.warm_up").run_an_agent()
+        import_module("shared.translation").catalogue("es")
     gc.freeze()  # Or each kernel would spend a second collecting the libraries as it ends.
     gc.enable()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)

@@ -3,6 +3,7 @@ name: tests
 on:
   push:
     branches: [main]
+    tags: ["*"]
   pull_request:
   schedule:
     - cron: "17 5 * * 1"
@@ -23,6 +24,8 @@ jobs:
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0  # Earlier releases' files are tested.
       - uses: actions/setup-python@v5
         with:
           python-version: ${{ matrix.python }}
@@ -31,14 +34,28 @@ jobs:
       - if: runner.os != 'Linux'
         run: python start.py test
 
-  newest-libraries:
+  weekly:
     if: github.event_name == 'schedule' || github.event_name == 'workflow_dispatch'
     runs-on: ubuntu-latest
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0  # Earlier releases' files are tested.
       - uses: actions/setup-python@v5
         with:
           python-version: "3.13"
-      - run: echo '-e .' > requirements.txt
-      - run: bash .ci/run
+      - name: Take the newest libraries
+        run: echo '-e .' > requirements.txt
+      - run: bash .ci/weekly
+
+  release:
+    if: github.ref_type == 'tag'
+    runs-on: ubuntu-latest
+    timeout-minutes: 10
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.13"
+      - run: python start.py build --release

@@ -47,7 +47,7 @@ def warm_up(plan: Plan, shell: QuietShell) -> None:
     platform.platform()  # OpenAI's client asks for it, and the first call starts a process.
 
     for _round in range(ROUNDS):
-        _run_an_agent()
+        run_an_agent()
     asyncio.run(shell.run(shell.statements("pass")[0]))
     if plan.isolate:
         with contextlib.suppress(Exception):  # The first child says why not.
@@ -56,7 +56,7 @@ def warm_up(plan: Plan, shell: QuietShell) -> None:
             readable(), syscall_rules()
 
 
-def _run_an_agent() -> None:
+def run_an_agent() -> None:
     @tool
     def double(number: int) -> int:
         """Double a number."""

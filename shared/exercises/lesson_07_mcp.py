@@ -45,20 +45,21 @@ ask_together.hint(
 
 
 class WaitingRoom(AgentMiddleware):
-    """Holds each model call until the runs that came after it are done, so they finish in reverse."""
+    """Holds each model call until those of the later questions are done, so the runs finish in reverse."""
 
-    def __init__(self, t: Trial, expected: int) -> None:
-        self.t, self.expected = t, expected
+    def __init__(self, t: Trial, questions: list[str]) -> None:
+        self.t, self.questions = t, questions
         self.arrived = self.left = self.most_at_once = 0
         # Counted in passes of the event loop, so that a busy machine does not fail a right answer.
-        self.patience = 300 * expected
+        self.patience = 300 * len(questions)
 
     def wrap_model_call(self, request: Any, handler: Any) -> Any:
         self.t.fail("The agent was run with `invoke`, which makes everyone else wait. Use `ainvoke`.")
 
     async def awrap_model_call(self, request: Any, handler: Any) -> Any:
         self.arrived += 1
-        behind_me = self.expected - self.arrived
+        asked = [n for n, one in enumerate(self.questions, 1) if one in str(request.messages)]
+        behind_me = len(self.questions) - max(asked, default=len(self.questions))
         self.most_at_once = max(self.most_at_once, self.arrived - self.left)
         while self.left < behind_me and self.patience:
             self.patience -= 1
@@ -76,7 +77,7 @@ def echo(request: Request) -> str:
 async def asks_at_once(answer: Any, t: Trial) -> None:
     for count in (3, 0):
         questions = [token(t, f"question{number}") for number in range(count)]
-        room, model = WaitingRoom(t, count), scripted_model(echo, forever=True)
+        room, model = WaitingRoom(t, questions), scripted_model(echo, forever=True)
         t.trying("Questions: {count}. The model repeated each one between `<` and `>`.", count=count)
         replies = await awaited_list(t, answer(create_agent(model, middleware=[room]), questions))
         t.expect_equal(replies, [f"<{question}>" for question in questions])

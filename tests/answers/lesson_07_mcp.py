@@ -24,6 +24,15 @@ ANSWERS = [
     ),
     Wrong(
         "ask_together",
+        "but got `['<question2",
+        """
+        async def ask_together(agent, questions):
+            runs = [asyncio.create_task(agent.ainvoke({"messages": [q]})) for q in reversed(questions)]
+            return [(await run)["messages"][-1].text for run in asyncio.as_completed(runs)]
+        """,
+    ),
+    Wrong(
+        "ask_together",
         "`await` missing",
         """
         async def ask_together(agent, questions):

@@ -5,11 +5,11 @@ import re
 import pytest
 
 from course.authoring.catalogues import listings
-from tests.commands import LOOP, solved, starter
+from tests.commands import LOOP, solved, starter, thorough
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
-pytestmark = pytest.mark.xdist_group("JupyterLab")
+pytestmark = [thorough, pytest.mark.xdist_group("JupyterLab")]
 
 
 def press(panel, label):

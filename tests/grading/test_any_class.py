@@ -45,7 +45,7 @@ LAST = [
 FILE_NAMES = [LOOP, "hw", "homework_1_2_final", "Untitled3", "my shop", "lab 1 (2)"]
 LAYOUTS = ["canvas", "moodle", "moodle flat", "folders", "sections", "files", "bundles"]
 ACCIDENTS = ["damaged", "first name", "emailed", "login", "twice", "stranger", "scratch", "wrong id"]
-SEEDS = [pytest.param(seed, marks=[weekly] if seed >= 10 else []) for seed in range(150)]
+SEEDS = [pytest.param(seed, marks=[weekly] if seed >= 8 else []) for seed in range(150)]
 OWNER = re.compile(r"^((?:section ./)?[^/]*?)(?=/|\.\w+$)")
 
 

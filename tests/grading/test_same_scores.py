@@ -9,7 +9,7 @@ from jupyter_client.manager import start_new_kernel
 from course import ipynb
 from shared.catalogue import COURSE
 from tests.answers import Wrong, answers_of, needed_cells, solution_cell
-from tests.commands import grade, save, scores, solved, starter, weekly
+from tests.commands import grade, save, scores, solved, starter, thorough, weekly
 
 USING_MCP = ("07", "12")  # Too slow to import in each notebook, so these get a fork server of their own.
 # `check` shows its result and returns nothing, so the kernel keeps what it is about to show.
@@ -58,7 +58,7 @@ def kernel_scores(lesson, whole, wrong, folder):
         manager.shutdown_kernel()
 
 
-@pytest.mark.parametrize("together", [True, pytest.param(False, marks=weekly)])
+@pytest.mark.parametrize("together", [pytest.param(True, marks=thorough), pytest.param(False, marks=weekly)])
 @pytest.mark.parametrize("lesson", COURSE.lessons)
 def test_the_grader_agrees_with_a_kernel(tmp_path, lesson, together):
     wrong = mistakes(lesson, together)
