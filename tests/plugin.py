@@ -2,6 +2,7 @@
 
 import gc
 import os
+import re
 
 import pytest
 
@@ -27,10 +28,12 @@ def pytest_runtest_setup(item):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Tests go to whichever worker is free, except those that share a kernel or a costly fixture."""
-    for item in items:
-        if item.path.suffix == ".ipynb":
-            item.add_marker(pytest.mark.xdist_group(item.path.relative_to(ROOT).as_posix()))
+    """A notebook's cells stay in one worker. So do a test's variants, which spares the scheduler much work."""
+    for item in (item for item in items if not item.get_closest_marker("xdist_group")):
+        group = item.path.relative_to(ROOT).as_posix()
+        if item.path.suffix != ".ipynb":
+            group += f" {item.originalname}"
+        item.add_marker(pytest.mark.xdist_group(re.sub(r"\W", "_", group)))
 
 
 def pytest_collection_finish():

@@ -11,7 +11,7 @@ from course import ipynb, versions
 from course.authoring.sources import LESSONS, parse, read_lesson, written_lessons
 from shared.catalogue import COURSE
 from shared.settings import ROOT, SetupError
-from tests.commands import LOOP, course, save, solved
+from tests.commands import LOOP, course, save, solved, thorough
 
 START = "00_start_here"
 
@@ -77,6 +77,7 @@ def test_a_one_sentence_fix_is_one_line_and_no_learner_is_told(copy):
     assert "A new customer" not in begun.read_text(encoding="utf-8")
 
 
+@thorough
 def test_a_change_to_code_is_run_and_is_a_new_version(copy):
     save(copy.folder / "begun" / f"{START}.ipynb", solved(START))
     with (copy.folder / "lessons" / f"{START}.py").open("a", encoding="utf-8") as lesson:

@@ -21,6 +21,8 @@ from shared.tools import make_tools
 from tests.stand_ins.chat_completions import ChatCompletionsServer
 from tests.stand_ins.providers import DIALECTS, KEY, ProviderServer
 
+pytestmark = pytest.mark.xdist_group("providers")  # Their libraries take seconds to import.
+
 
 @pytest.fixture(autouse=True)
 def outside_tests(tmp_path, monkeypatch):

@@ -47,7 +47,7 @@ class Pool:
         if plan.isolate and sys.platform != "linux":
             raise CannotIsolate("this system is not Linux")
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        self._plan, self._workers, self._stop = plan, workers or cores or 1, threading.Event()
+        self.plan, self._workers, self._stop = plan, workers or cores or 1, threading.Event()
         start_server(plan)
         events, _reason = launch(
             "describe", plan, stop=self._stop, until=time.monotonic() + 2 * START_SECONDS
@@ -96,7 +96,7 @@ class Pool:
                     scoring.say("The notebook ran for more than {n} seconds.", n=NOTEBOOK_SECONDS)
                 )
             job = Job(program, [index + 1 for index in kept], waiting, left_out)
-            events, reason = launch("run_job", self._plan, job, stop=self._stop, until=until)
+            events, reason = launch("run_job", self.plan, job, stop=self._stop, until=until)
             scoring.slow |= reason == TOO_LONG
             try:
                 scoring.hear(events)

@@ -8,11 +8,11 @@ import pytest
 
 from course.files import zipped
 from course.teaching.sample import FIRST_NAMES, LAST_NAMES
-from tests.commands import LOOP, as_bytes, solved
+from tests.commands import LOOP, as_bytes, solved, thorough
 from tests.grading.classes import WRONG_FOR, bundle, canvas_book, grade_in, rows_of, worth
 from tests.stand_ins.lms import Canvas
 
-pytestmark = pytest.mark.xdist_group("class results")
+pytestmark = [thorough, pytest.mark.xdist_group("class results")]
 NAMES = {str(1000 + n): f"{LAST_NAMES[n % 12]}, {FIRST_NAMES[n % 11]}" for n in range(120)}
 NAMES["1007"] = "<img src=x onerror=alert(1)>, Bobby"
 DAMAGED, ABSENT, EXCUSED, EMAILED, LATE = "1004", "1005", "1006", "1008", ["1003", "1033"]

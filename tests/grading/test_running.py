@@ -24,6 +24,7 @@ from tests.commands import (
     save,
     solved,
     submissions_in,
+    thorough,
 )
 from tests.grading.classes import as_run, canvas_book, cell_with, grade_in, lay_out, worth
 
@@ -172,6 +173,7 @@ def test_a_demonstration_that_needs_a_socket_costs_nothing(tmp_path):
     )
 
 
+@thorough
 @needs_isolation
 def test_a_stall_of_the_grader_costs_nothing(tmp_path):
     # The answer says when it is first checked, and then waits there for the stall.
