@@ -11,7 +11,7 @@ import pytest
 from course import ipynb
 from course.lessons import published
 from shared.settings import ROOT
-from tests.commands import COMMAND, LOOP, as_bytes, course, save, solved, starter
+from tests.commands import COMMAND, LOOP, as_bytes, course, save, solved, starter, thorough
 
 
 def older_edition(lesson):
@@ -86,6 +86,7 @@ def test_a_write_that_fails_midway_damages_nothing(tmp_path, command):
     assert {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()} == before
 
 
+@thorough
 def test_doctor_finds_nothing_wrong_here():
     assert course("doctor").stdout.count("✓") == 5
 

@@ -12,6 +12,7 @@ from importlib.metadata import packages_distributions
 from course import ipynb
 from course.lessons import SOLUTIONS
 from shared.settings import ROOT
+from tests.commands import thorough
 
 PRODUCT = {
     path: ast.parse(path.read_bytes()) for top in ("shared", "course") for path in (ROOT / top).rglob("*.py")
@@ -84,6 +85,7 @@ def test_fastmcp_still_lets_the_wiretap_choose_the_session_class():
     assert dataclasses.asdict(TransportOptions())["session_class"] is VersionAwareClientSession
 
 
+@thorough
 def test_the_warm_up_loads_what_mcp_would_load_in_every_child():
     """The fork server hides a failed warm-up, which would only make grading slow."""
     in_a_new_process(

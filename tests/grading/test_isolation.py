@@ -13,7 +13,7 @@ import pytest
 from course.running.jobs import Plan
 from course.running.pool import CannotIsolate, Pool
 from shared.settings import ROOT
-from tests.commands import code_cell, needs_isolation, save, solved, submissions_in
+from tests.commands import code_cell, needs_isolation, save, solved, submissions_in, thorough
 
 SECRET = "canary-8812"
 TRIES = {
@@ -92,7 +92,7 @@ def tries_that_worked(base, *options, older_kernel=False):
 
 
 @needs_isolation
-@pytest.mark.parametrize("older_kernel", [False, True])
+@pytest.mark.parametrize("older_kernel", [False, pytest.param(True, marks=thorough)])
 def test_student_code_reaches_nothing(tmp_path, older_kernel):
     assert tries_that_worked(tmp_path, older_kernel=older_kernel) == set()
     assert sorted(path.name for path in (tmp_path / "home").iterdir()) == [
@@ -103,6 +103,7 @@ def test_student_code_reaches_nothing(tmp_path, older_kernel):
     assert SECRET not in (tmp_path / "out" / "results.json").read_text()
 
 
+@thorough
 @needs_isolation
 def test_the_same_tries_work_without_isolation(tmp_path):
     assert tries_that_worked(tmp_path, "--no-isolation") == set(TRIES) - {"environment"}

@@ -25,6 +25,7 @@ from tests.commands import (
     scores,
     solved,
     starter,
+    thorough,
 )
 from tests.grading.classes import rows_of
 
@@ -126,6 +127,7 @@ def test_a_new_seed_defeats_a_memorised_answer(tmp_path):
     assert (marked(runs + reply)["score"], marked(runs + reply, "--seed", "spring")["score"]) == (1, 0)
 
 
+@thorough
 def test_long_copies_are_flagged_and_scores_stay(tmp_path):
     capstone = "12_capstone"
     renamed = solved(capstone)
@@ -144,6 +146,7 @@ def test_long_copies_are_flagged_and_scores_stay(tmp_path):
     assert results["ana"]["score"] == results["ana"]["max_score"]
 
 
+@thorough
 @needs_isolation
 @pytest.mark.parametrize("stop", ["SIGINT", "SIGKILL"])
 def test_an_interrupted_run_leaves_earlier_results_and_no_process(tmp_path, stop):
