@@ -18,9 +18,8 @@ from shared.translation import ENGLISH, languages
 
 def _with_saved_output(solved: ipynb.Notebook, path: Path) -> ipynb.Notebook | None:
     """What was saved there still holds if the code is the same."""
-    if not path.exists() or versions.code_version(before := ipynb.read(path)) != versions.code_version(
-        solved
-    ):
+    before = ipynb.read(path) if path.exists() else None
+    if before is None or versions.code_version(before) != versions.code_version(solved):
         return None
     ran = (cell for cell in before["cells"] if cell["cell_type"] == "code")
     cells = [
@@ -55,8 +54,8 @@ def _lesson_files(lesson: str, run: bool, check: bool) -> Iterator[tuple[Path, s
 def _files(lessons: list[str], run: bool, check: bool) -> Iterator[tuple[Path, str | None]]:
     """With no text, a file is to be removed. Each is written before the next is made."""
     catalogue, written = Catalogue.of_modules(), written_lessons()
-    for lesson in sorted({*written} ^ {*catalogue.names}):
-        raise SetupError(f"A lesson needs both lessons/{lesson}.py and shared/exercises/lesson_{lesson}.py.")
+    if half := min({*written} ^ {*catalogue.names}, default=""):
+        raise SetupError(f"A lesson needs both lessons/{half}.py and shared/exercises/lesson_{half}.py.")
     yield INDEX, catalogue.index_text()
     for lesson in lessons:
         yield from _lesson_files(lesson, run, check)

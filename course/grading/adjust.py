@@ -49,12 +49,9 @@ class Memory:
         if line.version == version_of(record, line.lesson):
             return now
         if last := self.students.get(student.person.id or record.name):
+            written = line.lesson, line.exercise, line.score
             for earlier in (Seen(**one) for one in last["scored_for"]):
-                if (earlier.lesson, earlier.exercise, earlier.score) == (
-                    line.lesson,
-                    line.exercise,
-                    line.score,
-                ):
+                if (earlier.lesson, earlier.exercise, earlier.score) == written:
                     return earlier.fingerprints
             if any(last["fingerprints"].values()):
                 return list(last["fingerprints"].get(line.lesson, last["fingerprints"][""]))

@@ -9,7 +9,7 @@ from itertools import combinations
 from pathlib import Path
 
 from course.grading.directory import Directory
-from course.grading.lms_names import Tag, canvas_download, read_tag
+from course.grading.lms_names import Tag, canvas_download, is_from_moodle, read_tag
 from course.grading.names import NUMBERED_COPY, SHARED_LOGINS, personal_words, stem
 from course.grading.publish.folder import holds_results
 from course.learner.workspace import BUNDLES, DEFAULT_NAME
@@ -159,7 +159,7 @@ class _Layout:
         return is_root or self._names_someone(node) or bool(_numbered_copies(node))
 
     def _is_the_class(self, root: HandIn, alone: bool) -> bool:
-        if read_tag(root.place[-1]) and "_assignsubmission_" in root.place[-1]:
+        if is_from_moodle(root.place[-1]):
             return False
         is_a_folder = bool(root.children) and not is_zip(root.place[-1])
         says_whose = (
@@ -200,11 +200,15 @@ def _with_loose_modules(found: list[HandIn]) -> list[HandIn]:
     return rest
 
 
-def _anchor(path: Path, several_folders: bool) -> Path:
-    """In `ana/hw.ipynb ben/hw.ipynb`, only the folders tell the students apart."""
-    tag = read_tag(path.parent.name)
-    is_nameless = several_folders and not is_zip(path.name) and not personal_words(stem(path.name))
-    return path.parent if path.is_file() and (is_nameless or (tag and tag.lms == "moodle")) else path
+def _anchors(paths: list[Path]) -> dict[Path, Path]:
+    """What stands for each. In `ana/hw.ipynb ben/hw.ipynb`, only the folders tell the students apart."""
+    several_folders, counts = len({path.parent for path in paths}) > 1, Counter(path.name for path in paths)
+
+    def goes_by_its_folder(path: Path) -> bool:
+        is_nameless = counts[path.name] > 1 or not personal_words(stem(path.name))
+        return (several_folders and is_nameless and not is_zip(path.name)) or is_from_moodle(path.parent.name)
+
+    return {path: path.parent if path.is_file() and goes_by_its_folder(path) else path for path in paths}
 
 
 def _shortest_names(paths: set[Path]) -> dict[Path, Parts]:
@@ -217,25 +221,20 @@ def _shortest_names(paths: set[Path]) -> dict[Path, Parts]:
     return named
 
 
-def divide(roots: list[HandIn], directory: Directory) -> list[HandIn]:
-    layout = _Layout(directory, [file for root in roots for file in root.notebooks])
-    return list(layout.of_roots(roots))
-
-
 def collect(
     paths: list[Path], store: Path, catalogue: Catalogue, directory: Directory, skip: Iterable[Path] = ()
 ) -> list[HandIn]:
     """`skip` holds the instructor's own files and folders."""
     given, not_work = list(dict.fromkeys(path.resolve() for path in paths)), {path.resolve() for path in skip}
-    several_folders = len({path.parent for path in given}) > 1
-    anchors = {path: _anchor(path, several_folders) for path in given}
+    anchors = _anchors(given)
     places = _shortest_names(set(anchors.values()))
     files_in: dict[Parts, list[File]] = {}
     for path, anchor in anchors.items():
         entries = walk(path, lambda inner: inner in not_work or holds_results(inner))
         root = places[anchor] if anchor == path else (*places[anchor], clean(path.name))
         files_in.setdefault(places[anchor], []).extend(read_files(root, entries, store, catalogue))
-    hand_ins = divide([HandIn(place, files) for place, files in files_in.items() if files], directory)
+    roots = [HandIn(place, files) for place, files in files_in.items() if files]
+    hand_ins = list(_Layout(directory, [file for root in roots for file in root.notebooks]).of_roots(roots))
     if not hand_ins:
         raise SetupError(f"No submissions were found in {', '.join(map(str, paths))}.")
     return hand_ins

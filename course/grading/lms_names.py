@@ -29,6 +29,10 @@ class Tag:
         return self.name == f"anon_{self.id}"
 
 
+def is_from_moodle(name: str) -> bool:
+    return bool(MOODLE.fullmatch(name))
+
+
 def read_tag(name: str) -> Tag | None:
     """A Canvas tag may be someone's own name for a file: `canvas_download` says."""
     if match := MOODLE.fullmatch(name):

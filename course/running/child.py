@@ -45,9 +45,8 @@ def prepare(plan: Plan) -> Prepared:
     """Once for each plan. A fork finds that its server has done it already."""
     os.environ.update(environment_for("grade"))
     warnings.simplefilter("ignore")
-    catalogue = OwnExercises.open(
-        Path(plan.own_exercises) if plan.own_exercises else None
-    ).with_private_cases()
+    own = OwnExercises.open(Path(plan.own_exercises) if plan.own_exercises else None)
+    catalogue = own.with_private_cases()
     exercises = [exercise for lesson in plan.lessons for exercise in catalogue.exercises(lesson)]
     with tempfile.TemporaryDirectory() as unused:
         return Prepared(catalogue, new_shell(unused), Snapshot(exercises))

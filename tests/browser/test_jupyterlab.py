@@ -6,6 +6,7 @@ import pytest
 
 from course.authoring.catalogues import listings
 from tests.commands import LOOP, solved, starter, thorough
+from tests.grading.classes import grade_in, worth
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
@@ -127,3 +128,12 @@ def test_a_spanish_lesson_shows_no_english(lab):
     assert [phrase for phrase in phrases if phrase in shown and phrase not in providers_words + code] == []
     failed.scroll_into_view_if_needed()
     lab.picture("spanish")
+
+
+def test_feedback_that_canvas_has_named_as_a_notebook_opens(lab, tmp_path):
+    graded = grade_in(tmp_path, "c", files={"c/ruizana_LATE_11_901_hw.ipynb": worth(5, "<b>mine</b>")})
+    lab.open("hw.ipynb", *graded.returned.values())
+    shown = lab.page.locator(".jp-OutputArea:visible", has_text="Points: 5 of 9")
+    shown.get_by_text("Your other code").click()
+    shown.get_by_text("# <b>mine</b>").wait_for()
+    lab.picture("feedback")

@@ -93,8 +93,9 @@ def test_folders_named_one_by_one(tmp_path, files):
     assert grade_in(tmp_path, *folders, files=files).scores == ANA_AND_BEN
 
 
-def test_files_named_one_by_one(tmp_path):
-    files = pair("class/ana/hw.ipynb", "class/ben/hw.ipynb")
+@pytest.mark.parametrize("name", ["hw.ipynb", "gift_cards.ipynb"])
+def test_files_named_one_by_one(tmp_path, name):
+    files = pair(f"class/ana/{name}", f"class/ben/{name}")
     assert grade_in(tmp_path, *files, files=files).scores == ANA_AND_BEN
 
 

@@ -1,5 +1,6 @@
 """What a student gets: all of their own code, and what failed. No solution, and nothing of a private case."""
 
+import re
 from collections.abc import Iterator
 from functools import cache
 
@@ -21,7 +22,6 @@ from shared.views.blocks import (
     paragraph,
     prose,
     row,
-    stack,
     text,
 )
 from shared.views.results import STATUS_WORDS, points_text
@@ -116,16 +116,11 @@ def feedback_text(record: Record) -> str:
 def feedback_notebook(record: Record) -> str:
     """The page as a cell's output, which shows without a kernel, and where students' text stays text."""
     title, _language, blocks = _feedback(record)
-    output = {"output_type": "display_data", "metadata": {}, "data": bundle(stack(heading(title), *blocks))}
-    cell: ipynb.Cell = {
-        "cell_type": "code",
-        "id": "feedback",
-        "source": "",
-        "execution_count": None,
-        "metadata": {},
-    }
-    kernel = {"display_name": "Python 3", "language": "python", "name": "python3"}
-    cells = [{**cell, "outputs": [output]}]
-    return ipynb.dumps(
-        {"cells": cells, "metadata": {"kernelspec": kernel}, "nbformat": 4, "nbformat_minor": 5}
-    )
+    # Jupyter drops the stylesheet of a notebook that it does not trust, so lines must be drawn without it.
+    html = "<hr>".join(block.html for block in [heading(title), *blocks])
+    html = re.sub(r"<pre>.*?</pre>|\n", lambda it: "<br>" if it[0] == "\n" else it[0], html, flags=re.DOTALL)
+    shown = bundle(Block(html, feedback_text(record)))
+    output = {"output_type": "display_data", "metadata": {}, "data": shown}
+    cell = {"cell_type": "code", "id": "feedback", "source": "", "metadata": {}, **ipynb.NOT_RUN}
+    cells = [cell | {"outputs": [output]}]
+    return ipynb.dumps({"cells": cells, "metadata": ipynb.METADATA, "nbformat": 4, "nbformat_minor": 5})

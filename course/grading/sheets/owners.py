@@ -62,10 +62,8 @@ class Owners:
                 files_at[key].append(file)
         current = Owners()
         for key, files in files_at.items():
-            now, is_a_folder = (
-                version_at(key, files),
-                not is_zip(key) and all(_key(f.path) != key for f in files),
-            )
+            now = version_at(key, files)
+            is_a_folder = not is_zip(key) and all(_key(file.path) != key for file in files)
             for answer in self.by_path[key]:
                 line = f"{key}: {answer.student}"
                 then = answer.version or (now if is_a_folder else remembered.get(line, now))
