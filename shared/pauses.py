@@ -53,9 +53,20 @@ class Approvals:
         return Command(resume=answers)
 
 
+def pauses_in(state: Mapping[str, Any]) -> list[Interrupt]:
+    """In the order of the model's calls. LangGraph gives them in the order in which their threads ended."""
+    calls = (call for message in state.get("messages", []) for call in getattr(message, "tool_calls", []))
+    place = {call["id"]: number for number, call in enumerate(calls)}
+
+    def asked_at(pause: Interrupt) -> int:
+        return place.get(pause.value.get("tool_call_id"), 0) if isinstance(pause.value, dict) else 0
+
+    return sorted(state.get("__interrupt__", []), key=asked_at)
+
+
 def approvals_for(state: Mapping[str, Any]) -> Approvals:
     """For every pause in what a run returned. A pause that no decision can answer is an error."""
-    pauses = list(state.get("__interrupt__", []))
+    pauses = pauses_in(state)
     for pause in (pause for pause in pauses if not waiting_calls(pause)):
         raise ValueError(
             _("The run paused, but not for `HumanInTheLoopMiddleware`: {value!r}", value=pause.value)

@@ -1,4 +1,3 @@
-import langchain  # noqa: F401  (It turns on its beta warnings, so it has to come before our filter.)
 import pytest
 
 from shared import translation

@@ -34,6 +34,8 @@ def pytest_collection_modifyitems(items):
         if item.path.suffix != ".ipynb":
             group += f" {item.originalname}"
         item.add_marker(pytest.mark.xdist_group(re.sub(r"\W", "_", group)))
+    # The slow tests are those that can be skipped. Begun first, they leave no worker to finish alone.
+    items.sort(key=lambda item: not item.get_closest_marker("skipif"))
 
 
 def pytest_collection_finish():

@@ -8,6 +8,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 
 from shared import settings
 from shared.models import call, scripted_model
+from shared.pauses import approvals_for
 from shared.shop import Shop
 from shared.tools import make_tools
 from shared.views import panel
@@ -91,6 +92,18 @@ def test_each_call_gets_its_own_decision(open_desk):
     screen = desk.press("Approve")
     assert "Ana stays" in screen and "Finished" in screen
     assert (desk.notes, len(desk.shop.rows("customers"))) == (["first"], 8)
+
+
+def test_pauses_come_in_the_order_of_the_calls_whichever_thread_ended_first():
+    model = scripted_model([call("delete_user", user_id=1), call("create_note", text="first")])
+    approval = HumanInTheLoopMiddleware(RULES, interrupt_mode="per_call")
+    agent = create_agent(
+        model, make_tools(*RULES, shop=Shop()), middleware=[approval], checkpointer=InMemorySaver()
+    )
+    state = agent.invoke({"messages": "Please."}, {"configurable": {"thread_id": "1"}})
+    for pauses in (state["__interrupt__"], state["__interrupt__"][::-1]):
+        waiting = approvals_for({**state, "__interrupt__": pauses}).calls
+        assert [one.name for one in waiting] == ["delete_user", "create_note"]
 
 
 def test_starting_again_restores_the_rows_and_the_pause(open_desk):

@@ -9,7 +9,7 @@ from shared.settings import ROOT
 
 NBVAL = ["--nbval-lax", "--nbval-current-env", "--nbval-cell-timeout=120"]
 # One more worker than cores, since many tests wait for a time-out. A group, such as a notebook, stays in one.
-PARALLEL = ["-n", str(min((os.cpu_count() or 1) + 1, 8)), "--dist", "loadgroup"]
+PARALLEL = ["-n", str(min((os.cpu_count() or 1) + 1, 8)), "--dist", "loadgroup", "--no-loadscope-reorder"]
 
 
 def test(arguments: list[str]) -> None:

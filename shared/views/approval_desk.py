@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from shared.delivery import view
 from shared.errors import error_text
-from shared.pauses import Approvals, Decision, WaitingCall, waiting_calls
+from shared.pauses import Approvals, Decision, WaitingCall, pauses_in, waiting_calls
 from shared.settings import SetupError
 from shared.shop import Shop
 from shared.shop.changes import Change, changes, snapshot
@@ -47,7 +47,7 @@ class ReviewedRun:
 
     @property
     def pauses(self) -> list[Any]:
-        return list(self.state.get("__interrupt__", []))
+        return pauses_in(self.state)
 
     @property
     def waiting(self) -> list[WaitingCall]:
