@@ -25,6 +25,12 @@ def published(language: str = ENGLISH) -> dict[str, Path]:
     return {path.stem: path for path in sorted(notebooks_folder(language).glob("*.ipynb"))}
 
 
+def published_notebook(lesson: str, language: str) -> ipynb.Notebook:
+    """Empty for an instructor's own lesson."""
+    path = published(language).get(lesson)
+    return ipynb.read(path) if path else {"cells": []}
+
+
 def require_checkout(command: str) -> None:
     if not SOLUTIONS.is_dir():
         raise SetupError(f"`course {command}` needs a clone of the full course, with its solutions/ folder.")

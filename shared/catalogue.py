@@ -28,10 +28,13 @@ def _exercises_among(values: Mapping[str, object]) -> list[Exercise]:
     return [value for value in values.values() if isinstance(value, Exercise)]
 
 
+def _copies(exercises: Iterable[Exercise]) -> list[Exercise]:
+    """So that cases added in one catalogue are in no other."""
+    return [replace(exercise, cases=list(exercise.cases)) for exercise in exercises]
+
+
 def _from_module(lesson: str) -> list[Exercise]:
-    """Copies, so that cases added in one catalogue are in no other."""
-    module = import_module(f"shared.exercises.{PREFIX}{lesson}")
-    return [replace(exercise, cases=list(exercise.cases)) for exercise in _exercises_among(vars(module))]
+    return _copies(_exercises_among(vars(import_module(f"shared.exercises.{PREFIX}{lesson}"))))
 
 
 def _run(path: Path) -> dict[str, object]:
@@ -103,10 +106,7 @@ class Catalogue:
 
     def with_private_cases(self, files: Iterable[Path]) -> "Catalogue":
         """A new catalogue, in which each case that these files add to an exercise is private."""
-        copies = {
-            lesson: [replace(e, cases=list(e.cases)) for e in its] for lesson, its in self._loaded.items()
-        }
-        extended = Catalogue(self.names, copies)
+        extended = Catalogue(self.names, {lesson: _copies(its) for lesson, its in self._loaded.items()})
         found: dict[str, tuple[Exercise, int]] = {}
         token = _extending.set((extended, found))
         try:

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from functools import cache
 
-from course import ipynb, versions
+from course import versions
 from course.grading.adjust import Memory, adjust
 from course.grading.assign import Student
 from course.grading.records import Mark, Record, Review
 from course.grading.sheets.adjustments import Adjustment
 from course.grading.work_of import Work
-from course.lessons import published
+from course.lessons import published_notebook
 from course.work.attempts import Attempt, Reports, best, by_lesson
 from course.work.doubts import doubts
 from course.work.reading import File
@@ -34,8 +34,7 @@ class Lessons:
 
 @cache
 def _published_version(lesson: str, language: str) -> str | None:
-    path = published(language).get(lesson)
-    return versions.version_of(ipynb.read(path)) if path else None
+    return versions.version_of(published_notebook(lesson, language))
 
 
 def _mark(attempts: list[Attempt], reports: Reports, is_a_draft: bool) -> Mark:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from course import ipynb
-from course.lessons import published
+from course.lessons import published_notebook
 from course.running.cells import cells_to_run, demonstrations
 from course.running.jobs import NOTEBOOK_SECONDS, Job, Plan, Program, Report
 from course.running.launch import START_SECONDS, TOO_LONG, launch, start_server
@@ -36,8 +36,8 @@ class CannotIsolate(SetupError):
 
 @cache
 def _skippable(lesson: str, language: str) -> set[str]:
-    path = published(language).get(lesson)
-    return demonstrations(ipynb.code_of(ipynb.read(path)), COURSE.names[lesson]) if path else set()
+    code = ipynb.code_of(published_notebook(lesson, language))
+    return demonstrations(code, COURSE.names.get(lesson, ()))
 
 
 class Pool:

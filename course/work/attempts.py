@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from course.files import digest
 from course.running.jobs import Program, Report
@@ -24,7 +25,7 @@ class Attempt:
     modules: dict[str, File]
     late: bool = False
 
-    @property
+    @cached_property
     def key(self) -> str:
         """The same for attempts that must score the same."""
         modules = sorted((path, module.digest) for path, module in self.modules.items())

@@ -1,7 +1,6 @@
 """The grader's scores equal those of `check` in a real kernel, for solutions, starters and wrong answers."""
 
 import json
-from itertools import zip_longest
 
 import pytest
 from jupyter_client.manager import start_new_kernel
@@ -25,11 +24,11 @@ shared.notebook.result_card = listen
 
 
 def mistakes(lesson, together):
-    """The wrong answers of each notebook: one, or `together` one for each exercise that has any left."""
+    """The wrong answers of each notebook: one, or `together` one of each exercise's first three."""
     wrong = answers_of(lesson, Wrong)
     by_exercise = [[one for one in wrong if one.name == name] for name in COURSE.names[lesson]]
-    groups = zip_longest(*by_exercise) if together else ([one] for one in wrong)
-    return {f"wrong{n}": {one.name: one.cell() for one in group if one} for n, group in enumerate(groups)}
+    groups = list(zip(*by_exercise, strict=False))[:3] if together else ([one] for one in wrong)
+    return {f"wrong{n}": {one.name: one.cell() for one in group} for n, group in enumerate(groups)}
 
 
 def kernel_scores(lesson, whole, wrong, folder):

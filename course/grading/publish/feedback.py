@@ -7,7 +7,7 @@ from functools import cache
 from course import ipynb
 from course.grading.publish.page import heading, page
 from course.grading.records import Mark, Record
-from course.lessons import published
+from course.lessons import published_notebook
 from course.work.recognise import defined_in
 from shared.checking import Outcome, Result
 from shared.translation import ENGLISH, _, using_language
@@ -35,8 +35,7 @@ def case_text(outcome: Outcome) -> str:
 
 @cache
 def _published_cells(lesson: str, language: str) -> set[str]:
-    path = published(language).get(lesson)
-    return {cell.strip() for cell in ipynb.code_of(ipynb.read(path))} if path else set()
+    return {cell.strip() for cell in ipynb.code_of(published_notebook(lesson, language))}
 
 
 def _code(summary: str, sources: list[str], opened: bool) -> list[Block]:
