@@ -155,7 +155,7 @@ with show_error():
     scripted_model("60").bind_tools([añadir]).invoke("11 + 49")
 
 # %% [markdown]
-# The provider objects. It refuses the whole request, so one bad name takes every other tool down with it. Keep names to unaccented letters, digits, `_` and `-`. Descriptions can be in any language. To keep the Python name, give the tool another: `@tool("anadir")`.
+# The provider objects. It refuses the whole request, so one bad name takes every other tool down with it. Keep names to unaccented letters, digits, `_` and `-`, and to 64 characters. Descriptions can be in any language. To keep the Python name, give the tool another: `@tool("anadir")`.
 #
 # ## Arguments with rules
 #
@@ -174,7 +174,7 @@ class Delivery(BaseModel):
 
 
 # %% [markdown]
-# Hand the class to `@tool` as its `args_schema`. The rules now do two jobs. The first is to go into the schema, where the model reads them before it writes a call. Look for `pattern`, `enum` and `maximum`.
+# Hand the class to `@tool` as its `args_schema`. The rules now do two jobs. The first is to go into the schema, where the model reads them before it writes a call. Look for `pattern`, `enum` and `maximum`. (The integrations for Gemini and Ollama leave out patterns, limits and defaults, so repeat an important rule in the description, as `postcode` does.)
 
 
 # %%

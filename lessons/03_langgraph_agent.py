@@ -371,7 +371,7 @@ for messages, limit in [(history, 3), (history[:3], 2)]:
 # %% [markdown]
 # ### Exercise: `trim_history`
 #
-# *Medium, 8 minutes.* `messages` is a conversation that starts with a `HumanMessage`. Drop as few of the oldest messages as you can, and return a list that starts with a `HumanMessage` and has at most `limit` messages. If that cannot be done, go over the limit, and return everything from the last `HumanMessage` on. Leave the original list as it was: you are choosing what to send, not what to remember.
+# *Medium, 8 minutes.* `messages` is a conversation that starts with a `HumanMessage`. Drop as few of the oldest messages as you can, and return a list that starts with a `HumanMessage` and has at most `limit` messages. If that cannot be done, go over the limit, and return everything from the last `HumanMessage` on. Leave the original list as it was: you are choosing what to send, not what to remember. (The newest Claude models reject any trimmed history, unless they are told to drop their earlier thinking. `get_model()` tells them, and `docs/models.md` shows how.)
 
 
 # %%

@@ -21,6 +21,7 @@ from pydantic import BaseModel, Field, ValidationError
 from shared import call, check, get_model, hint, progress, scripted_model, sent, todo, which_model
 from shared import show, show_error, show_requests, show_table, switchboard
 from shared.models import practice_model
+from shared.models.forcing import forceable
 from shared.tools import get_order_status, get_return_policy, search
 
 which_model()
@@ -46,8 +47,12 @@ show(model.bind_tools(tools).invoke(question))
 # | `"any"` | at least one call, to tools of the model's choosing |
 # | `"none"` | words only |
 # | a tool's name | a call to that tool, with arguments of the model's choosing |
+#
+# A few models, such as the newest from Anthropic, refuse to be forced, and answer `"any"` or a name with an error. `forceable` tries yours with one call. If it refuses, the practice model takes its place for the rest of this lesson.
 
 # %%
+model = forceable(model)
+
 show(model.bind_tools(tools, tool_choice="search").invoke(question))
 
 # %% [markdown]
@@ -251,7 +256,8 @@ def first_round(tool_choice, customer):
     return list(islice(states, 3))[-1]
 
 
-choices = ["search", "get_order_status", "auto", "any", "none"]
+no_calls = {"type": "none"} if "Anthropic" in model.get_name() else "none"
+choices = ["search", "get_order_status", "auto", "any", no_calls]
 switchboard(model, first_round, tool_choice=choices, customer=[question, "Where is my order A100?", "Hello"])
 
 # %% [markdown]

@@ -354,7 +354,7 @@ check("role_gate")
 #
 # ## Tools that unlock
 #
-# Tools can also depend on what has happened so far. Given `summarize` and `deep_analyze` from the start, a model may well summarise a help article that it has made up. So hold them back until it has searched. The context is fixed for the run; what changes is the state, and both hooks can read it at `request.state`. (Only the model hook has `request.messages`.)
+# Tools can also depend on what has happened so far. Given `summarize` and `deep_analyze` from the start, a model may well summarise a help article that it has made up. So hold them back until it has searched. (The newest Claude models need a setting to accept tools that change in mid-conversation: `get_model()` adds it, and `docs/models.md` shows it.) The context is fixed for the run; what changes is the state, and both hooks can read it at `request.state`. (Only the model hook has `request.messages`.)
 #
 # ### Break it: the magic word
 #

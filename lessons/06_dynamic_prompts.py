@@ -208,7 +208,7 @@ for layout in ["Customer: {name}\n{handbook}", "{handbook}\nCustomer: {name}"]:
     print(f"{len(commonprefix(prompts)):>5} of {len(prompts[0])}  {layout!r}")
 
 # %% [markdown]
-# The same words, and either almost nothing or almost everything can be reused. So go from the most stable text to the least, and prefer "evening" to a time with seconds in it. Tool schemas count as part of that start, so keep their order fixed. Caching usually begins at around a thousand tokens, and some providers need you to switch it on.
+# The same words, and either almost nothing or almost everything can be reused. So go from the most stable text to the least, and prefer "evening" to a time with seconds in it. Tool schemas count as part of that start, so keep their order fixed. Caching usually begins at around a thousand tokens, and some providers need you to switch it on. The newest Claude models go further, and reject a conversation whose prompt has changed, unless they have the setting that `get_model()` adds (see `docs/models.md`).
 #
 # ## A prompt that knows the tools
 #

@@ -399,7 +399,7 @@ def logged(handler, request):
 def log_model(request, handler):
     log.info(
         "model %s: prompt=%r last=%r",
-        request.model.model_name,
+        request.model.model,
         request.system_prompt,
         request.messages[-1].text,
     )

@@ -1,16 +1,16 @@
 """`COURSE_MODEL`, through each provider's real client, against stand-ins on loopback."""
+# ruff: noqa: F811
 
 import asyncio
 import os
+import sys
 import traceback
-from unittest.mock import patch
 
 import pytest
 from langchain.agents import create_agent
 from langchain_openai import ChatOpenAI
 
 from course.learner.doctor import doctor
-from shared import settings
 from shared.checking import run_exercise
 from shared.delivery import environment_for
 from shared.exercises import find
@@ -19,36 +19,10 @@ from shared.models.meter import Meter
 from shared.settings import SetupError
 from shared.tools import make_tools
 from tests.stand_ins.chat_completions import ChatCompletionsServer
-from tests.stand_ins.providers import DIALECTS, KEY, ProviderServer
+from tests.stand_ins.fixtures import learners_kernel, provider, server  # noqa: F401
+from tests.stand_ins.providers import KEY
 
 pytestmark = pytest.mark.xdist_group("providers")  # Their libraries take seconds to import.
-
-
-@pytest.fixture(autouse=True)
-def outside_tests(tmp_path, monkeypatch):
-    """A learner's kernel, with none of this machine's keys or settings."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(settings, "ROOT", tmp_path)
-    monkeypatch.setattr(Meter, "calls_in_kernel", 0)
-    theirs = ("COURSE_", "OPENAI_", "ANTHROPIC_", "GOOGLE_", "GEMINI_", "OLLAMA_", "LANG")
-    with patch.dict(
-        os.environ, {k: v for k, v in os.environ.items() if not k.startswith(theirs)}, clear=True
-    ):
-        yield
-
-
-@pytest.fixture(params=DIALECTS, ids=lambda dialect: type(dialect).__name__)
-def provider(request):
-    pytest.importorskip(f"langchain_{request.param.setting.split(':')[0]}")
-    with ProviderServer(request.param) as server:
-        os.environ.update(server.environment())
-        yield server
-
-
-@pytest.fixture
-def server():
-    with ChatCompletionsServer() as running:
-        yield running
 
 
 def test_an_agent_runs_and_streams_on_each_provider(provider):
@@ -98,8 +72,9 @@ def test_a_key_that_the_provider_echoes_is_hidden(provider):
 def test_doctor_reports_whether_tool_choice_is_honoured(provider, capsys):
     doctor()
     said = capsys.readouterr().out
-    assert ("ignores" if provider.dialect.setting.startswith("ollama") else "honours") in said
-    assert len(provider.bodies) == 1
+    verdict = {"Ollama": "ignores", "NewestClaude": "refuses"}.get(type(provider.dialect).__name__, "honours")
+    assert f"The model made a tool call, {'and' if verdict == 'honours' else 'but'} {verdict}" in said
+    assert len(provider.bodies) == (2 if verdict == "refuses" else 1)
 
 
 def test_a_key_alone_sends_nothing(server, tmp_path):
@@ -176,11 +151,11 @@ def test_another_env_file_neither_hides_the_setting_nor_breaks_it(server, tmp_pa
     assert len(server.requests) == 1
 
 
-def test_a_missing_integration_says_how_to_install_it():
-    os.environ["COURSE_MODEL"] = "anthropic:m"
-    with patch("shared.models.providers.find_spec", return_value=None), pytest.raises(SetupError) as raised:
+def test_a_missing_integration_says_how_to_install_it(monkeypatch):
+    os.environ["COURSE_MODEL"] = "nvidia:m"
+    monkeypatch.setitem(sys.modules, "langchain_nvidia_ai_endpoints", None)
+    with pytest.raises(SetupError, match="%pip install langchain-nvidia-ai-endpoints`"):
         get_model()
-    assert "%pip install langchain-anthropic" in str(raised.value)
 
 
 @pytest.mark.parametrize(("argument", "calls"), [(lambda request: 1, 3), (lambda r: len(r["messages"]), 9)])

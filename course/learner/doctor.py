@@ -54,6 +54,7 @@ def _kernel() -> str:
 
 def _settings() -> str:
     from shared.models.choose import chosen_model
+    from shared.models.env_file import overruled
 
     path, choice = ", ".join(map(str, settings.env_files())), chosen_model()
     source = (
@@ -61,6 +62,8 @@ def _settings() -> str:
         if path
         else _("There is no .env file, and none is needed.")
     )
+    if choice and (names := overruled()):
+        source += " " + _("Your shell also sets {names}, and wins over .env.", names=", ".join(names))
     return f"{source} " + (
         _("Answering: `{name}`, a real model", name=choice) if choice else _("Answering: the practice model")
     )
@@ -68,16 +71,33 @@ def _settings() -> str:
 
 def _tool_call() -> str:
     from shared.models import get_model
+    from shared.models.diagnosis import refuses_forcing
     from shared.tools import make_tools
 
     model, tools = get_model(), make_tools("add", "get_return_policy")
-    # The question points to the other tool, so only `tool_choice` can lead to this one.
-    reply = model.bind_tools(tools, tool_choice="get_return_policy").invoke(_("What is 11 + 49?"))
-    called = [call["name"] for call in reply.tool_calls]
-    if called == ["get_return_policy"]:
-        return _("The model made a tool call, and honours tool_choice.")
-    if called:
-        return _("The model made a tool call, but ignores tool_choice. Lesson 04 shows what that changes.")
+
+    def called(question: str, tool_choice: str | None = None) -> list[str]:
+        reply = model.bind_tools(tools, tool_choice=tool_choice).invoke(question)
+        return [call["name"] for call in reply.tool_calls]
+
+    try:
+        # The question points to the other tool, so only `tool_choice` can lead to this one.
+        forced = called(_("What is 11 + 49?"), "get_return_policy")
+    except Exception as error:
+        if not refuses_forcing(error):
+            raise
+        if called(_("Look up the shop's return policy.")):
+            return _(
+                "The model made a tool call, but refuses a forced tool_choice. "
+                "Lesson 04 will use the practice model."
+            )
+    else:
+        if forced == ["get_return_policy"]:
+            return _("The model made a tool call, and honours tool_choice.")
+        if forced:
+            return _(
+                "The model made a tool call, but ignores tool_choice. Lesson 04 shows what that changes."
+            )
     raise SetupError(_("The model answered, but made no tool call: choose a model that supports tools."))
 
 

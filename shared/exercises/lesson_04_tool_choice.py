@@ -3,6 +3,7 @@
 from contextlib import suppress
 from typing import Any
 
+from langchain.agents.middleware import wrap_model_call
 from langchain_core.messages import AIMessage, ToolCall
 from langgraph.checkpoint.memory import InMemorySaver
 from openai import APIStatusError
@@ -144,11 +145,23 @@ words_only_after.hint(
 )
 
 
+@wrap_model_call
+def read_anthropic_s_spelling(request: Any, handler: Any) -> Any:
+    """Anthropic needs `{"type": "none"}`, which the scripted model, like OpenAI, would reject."""
+    if request.tool_choice in ({"type": "none"}, {"type": "auto"}):
+        request = request.override(tool_choice=request.tool_choice["type"])
+    return handler(request)
+
+
+def limited_rig(answer: Any, t: Trial, limit: int, tools: list[str], **options: Any) -> Rig:
+    return Rig(t, [answer(limit), read_anthropic_s_spelling], tools, **options)
+
+
 @words_only_after.normal("Leaves the model free until the limit, and then asks for words", weight=2)
 def stops_at_the_limit(answer: Any, t: Trial) -> None:
     for limit in (1, t.rng.randrange(2, 4)):
         t.trying("The limit was {limit}, and the model asked for one tool on each turn.", limit=limit)
-        run = Rig(t, answer(limit), ["look", "ask"]).ask(*[call("look")] * limit)
+        run = limited_rig(answer, t, limit, ["look", "ask"]).ask(*[call("look")] * limit)
         run.expect_offered(["look", "ask"])
         expect_choices(t, run, ["auto"] * limit + ["none"])
 
@@ -156,12 +169,12 @@ def stops_at_the_limit(answer: Any, t: Trial) -> None:
 @words_only_after.edge("Counts each result, even when several arrive together")
 def counts_parallel_results(answer: Any, t: Trial) -> None:
     t.trying("The limit was 2, and the model asked for three tools in one message.")
-    expect_choices(t, Rig(t, answer(2), ["look"]).ask([call("look")] * 3), ["auto", "none"])
+    expect_choices(t, limited_rig(answer, t, 2, ["look"]).ask([call("look")] * 3), ["auto", "none"])
 
 
 @words_only_after.edge("Counts the whole conversation, and no other")
 def counts_one_conversation(answer: Any, t: Trial) -> None:
-    rig = Rig(t, answer(1), ["look"], checkpointer=InMemorySaver())
+    rig = limited_rig(answer, t, 1, ["look"], checkpointer=InMemorySaver())
     t.trying("The limit was 1. A customer got one tool result, and then asked another question.")
     rig.ask(call("look"), thread="first")
     expect_choices(t, rig.ask(thread="first"), ["none"])

@@ -4,13 +4,12 @@ import difflib
 import io
 import os
 import re
-from pathlib import Path
 
 from dotenv import dotenv_values, load_dotenv
 from langchain_core.language_models import BaseChatModel
 
-from shared import settings
 from shared.delivery import delivery
+from shared.models.env_file import env_texts
 from shared.models.offline import practice_model
 from shared.models.providers import Choice, parse_choice, real_model
 from shared.settings import SetupError
@@ -18,15 +17,6 @@ from shared.translation import _
 
 SETTING = "COURSE_MODEL"
 NAMED = re.compile(r"^\s*(?:export\s+)?([^=#]*?)\s*(?:(=)|#|$)")
-
-
-def _text_of(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise SetupError(
-            _("{path} is not UTF-8 text: save it again with the encoding UTF-8.", path=path)
-        ) from None
 
 
 def _setting_in(text: str) -> str:
@@ -51,7 +41,7 @@ def chosen_model() -> Choice | None:
     """The real model that was asked for, if any. Only then do the keys in `.env` reach the environment."""
     if not delivery().may_use_a_real_model:
         return None
-    texts = [_text_of(path) for path in settings.env_files()]
+    texts = env_texts()
     setting = (os.environ.get(SETTING) or next(filter(None, map(_setting_in, texts)), "")).strip()
     if setting.lower() in ("", "practice"):
         return None

@@ -10,16 +10,15 @@ from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.messages import AIMessage, BaseMessage, convert_to_openai_messages
 from langchain_core.outputs import LLMResult
 from langchain_core.utils.function_calling import convert_to_openai_tool
-from pydantic import SecretStr
 
-from shared.models.diagnosis import diagnose
+from shared.models.diagnosis import causes, diagnose
+from shared.models.keys import without_keys
 from shared.models.loops import Asked, calls_since_question, end_the_run, is_going_round
 from shared.models.turns import Request
 from shared.settings import SetupError, during_check
 from shared.translation import N_, _
 
 DEFAULT_BUDGET = 100
-SHORTEST_SECRET = 8
 OWN_MODEL = N_("Your answer called a model of its own. Use the exercise's `model` argument instead.")
 
 
@@ -47,8 +46,8 @@ class Meter(BaseCallbackHandler):
     calls_in_kernel = tokens_in_kernel = 0
     _lock = threading.Lock()
 
-    def __init__(self, model_name: str, key_name: str, key: str) -> None:
-        self._key_name, self._key = key_name, SecretStr(key)
+    def __init__(self, model_name: str, key_name: str = "") -> None:
+        self._key_name = key_name
         self.model_name = model_name
         self.requests: list[Request] = []
         self._earlier_calls: dict[UUID, list[Asked]] = {}
@@ -91,8 +90,7 @@ class Meter(BaseCallbackHandler):
                 end_the_run(reply)
 
     def on_llm_error(self, error: BaseException, **kwargs: Any) -> None:
-        if sentence := diagnose(error, self.model_name, self._key_name):
-            raise SetupError(sentence) from None
-        key = self._key.get_secret_value()
-        if len(key) >= SHORTEST_SECRET and key in str(error):
-            raise SetupError(str(error).replace(key, f"<{self._key_name}>")) from None
+        if explained := diagnose(error, self.model_name, self._key_name):
+            raise explained from None
+        if any(without_keys(str(cause)) != str(cause) for cause in causes(error)):
+            raise SetupError(without_keys(str(error))) from None

@@ -1,92 +1,92 @@
 """Real models, through LangChain's own integrations."""
 
 import os
+import re
 from dataclasses import dataclass
-from importlib.util import find_spec
-from typing import Any
 
+from langchain.chat_models import init_chat_model
 from langchain_core.language_models import BaseChatModel
+from pydantic import ValidationError
 
+from shared.models import keys
 from shared.models.meter import Meter
+from shared.models.options import options_for
+from shared.models.proxies import bypass_proxies_on_loopback
 from shared.settings import SetupError
 from shared.translation import _
 
-# With tools, these work only on OpenAI's Responses endpoint.
-RESPONSES_ONLY = ("gpt-5.6", "gpt-6")
-TIMEOUT_SECONDS = 300
-
-
-@dataclass(frozen=True)
-class Provider:
-    name: str
-    keys: tuple[str, ...]
-    address: str
-
-    @property
-    def package(self) -> str:
-        return f"langchain_{self.name}"
-
-
-GEMINI = Provider("google_genai", ("GOOGLE_API_KEY", "GEMINI_API_KEY"), "GOOGLE_GEMINI_BASE_URL")
-PROVIDERS = {
-    "openai": Provider("openai", ("OPENAI_API_KEY",), "OPENAI_BASE_URL"),
-    "anthropic": Provider("anthropic", ("ANTHROPIC_API_KEY",), "ANTHROPIC_BASE_URL"),
-    "google_genai": GEMINI,
-    "gemini": GEMINI,
-    "ollama": Provider("ollama", (), "OLLAMA_HOST"),
-}
+ALIASES = {"gemini": "google_genai"}
+PACKAGE = re.compile(r"pip install (?:-\w+ )*([\w-]+)")
+VARIABLE = re.compile(r"\b[A-Z]+(?:_[A-Z]+)+\b")
 
 
 @dataclass(frozen=True)
 class Choice:
-    provider: Provider
+    provider: str
     model: str
 
     def __str__(self) -> str:
-        return f"{self.provider.name}:{self.model}"
+        return f"{self.provider}:{self.model}"
+
+
+def known_providers() -> list[str]:
+    """LangChain publishes its list only in the error for a provider that is not on it."""
+    try:
+        init_chat_model("model", model_provider="?")
+    except ValueError as error:
+        return re.findall(r"\w+", str(error).rpartition(":")[2])
+    raise AssertionError("LangChain accepted a provider that does not exist.")
 
 
 def parse_choice(setting: str) -> Choice:
     provider, _colon, model = (part.strip() for part in setting.partition(":"))
-    if provider.lower() not in PROVIDERS or not model:
+    provider = provider.lower().replace("-", "_")
+    provider = ALIASES.get(provider, provider)
+    if provider not in known_providers() or not model:
         # The value is not repeated, since it may be a key on the wrong line.
         raise SetupError(
             _(
                 "COURSE_MODEL must be provider:model, with one of these providers: {providers}.",
-                providers=", ".join(PROVIDERS),
+                providers=", ".join(known_providers()),
             )
         )
-    return Choice(PROVIDERS[provider.lower()], model)
+    return Choice(provider, model)
 
 
 def real_model(choice: Choice) -> BaseChatModel:
-    from langchain.chat_models import init_chat_model
+    keys.trim_keys()
+    options = options_for(choice.provider, choice.model)
+    bypass_proxies_on_loopback([*os.environ.values(), *map(str, options.values())])
+    try:
+        model: BaseChatModel = init_chat_model(choice.model, model_provider=choice.provider, **options)
+    except Exception as error:
+        raise _why_not_made(choice, error) from None
+    names = [name for name in model.lc_secrets.values() if keys.SECRET_NAME.search(name)]
+    in_use = [name for name in names if name in os.environ]
+    keys.refuse_stray_characters(in_use)
+    model.callbacks = [Meter(str(choice), key_name=next(iter(in_use or names), ""))]
+    return model
 
-    provider = choice.provider
-    if not find_spec(provider.package):
-        raise SetupError(
+
+def _why_not_made(choice: Choice, error: Exception) -> SetupError:
+    """Each integration's own error names the package or the variable that it lacks."""
+    said = str(error)
+    if isinstance(error, ValidationError):
+        # Its full text quotes the arguments, and so a part of the key.
+        first = error.errors()[0]
+        said = " ".join([*map(str, first["loc"]), first["msg"].removeprefix("Value error, ")])
+    if package := PACKAGE.search(said):
+        return SetupError(
             _(
                 "{package} is not installed: run `%pip install {package}` in a notebook cell, and restart the kernel.",
-                package=provider.package.replace("_", "-"),
+                package=package[1],
             )
         )
-    key = next((value for name in provider.keys if (value := os.environ.get(name, "").strip())), "")
-    address = os.environ.get(provider.address)
-    options: dict[str, Any] = {"base_url": address} if address else {}
-    if provider.keys:
-        if not key and not (address and provider.name == "openai"):
-            raise SetupError(
-                _("{name} is not set: add it to .env, and restart the kernel.", name=provider.keys[0])
-            )
-        if not (key.isascii() and key.isprintable()) or " " in key:
-            raise SetupError(
-                _("{name} holds a space or a stray character: paste it again.", name=provider.keys[0])
-            )
-        options |= {"api_key": key or "no-key-needed", "timeout": TIMEOUT_SECONDS, "max_retries": 2}
-    if provider.name == "openai" and choice.model.startswith(RESPONSES_ONLY):
-        options["use_responses_api"] = True
-    meter = Meter(str(choice), key_name="".join(provider.keys[:1]), key=key)
-    model: BaseChatModel = init_chat_model(
-        choice.model, model_provider=provider.name, callbacks=[meter], **options
-    )
-    return model
+    if "codec can't encode" in said:
+        keys.refuse_stray_characters(keys.api_key_names())
+    said = keys.without_keys(said)
+    if missing := [name for name in VARIABLE.findall(said) if not os.environ.get(name)]:
+        # Several integrations are built on OpenAI's client, which asks for its own key in place of theirs.
+        own_key = f"{choice.provider.upper()}_API_KEY"
+        return keys.not_set(own_key if missing[0] == "OPENAI_API_KEY" else missing[0])
+    return SetupError(_("{model} could not be set up: {reason}", model=choice, reason=" ".join(said.split())))

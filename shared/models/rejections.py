@@ -7,13 +7,15 @@ from shared.models.turns import Request
 
 NAME_PATTERN = "^[a-zA-Z0-9_-]+$"
 MAX_TOOLS = 128
+LONGEST_NAME = 64
 
 
-def rejection(request: Request) -> str | None:
-    return _bad_tools(request.get("tools", [])) or _bad_choice(request) or _bad_history(request["messages"])
+def rejection(request: Request, longest_name: int = LONGEST_NAME) -> str | None:
+    tools = request.get("tools", [])
+    return _bad_tools(tools, longest_name) or _bad_choice(request) or _bad_history(request["messages"])
 
 
-def _bad_tools(tools: list[dict[str, Any]]) -> str | None:
+def _bad_tools(tools: list[dict[str, Any]], longest_name: int) -> str | None:
     if len(tools) > MAX_TOOLS:
         return (
             f"Invalid 'tools': array too long. Expected an array with maximum length {MAX_TOOLS}, "
@@ -22,7 +24,13 @@ def _bad_tools(tools: list[dict[str, Any]]) -> str | None:
     for index, tool in enumerate(tools):
         if "function" not in tool:
             return f"Missing required parameter: 'tools[{index}].function'."
-        if not re.fullmatch(NAME_PATTERN, tool["function"]["name"]):
+        name = tool["function"]["name"]
+        if len(name) > longest_name:
+            return (
+                f"Invalid 'tools[{index}].function.name': string too long. Expected a string with maximum "
+                f"length {longest_name}, but got a string with length {len(name)} instead."
+            )
+        if not re.fullmatch(NAME_PATTERN, name):
             return (
                 f"Invalid 'tools[{index}].function.name': string does not match pattern. "
                 f"Expected a string that matches the pattern '{NAME_PATTERN}'."

@@ -63,6 +63,18 @@ ANSWERS = [
             return wrap_up
         """,
     ),
+    Right(
+        "words_only_after",
+        """
+        def words_only_after(limit):
+            @wrap_model_call
+            def wrap_up(request, handler):
+                used = sum(m.type == "tool" for m in request.messages)
+                return handler(request.override(tool_choice={"type": "auto" if used < limit else "none"}))
+            return wrap_up
+        """,
+    ),
+    Wrong("words_only_after", "tool_choice.type", swap=('="none"', '={"name": "none"}')),
     Wrong("words_only_after", "should be `none`, but it was `auto`", swap=("request = request.", "request.")),
     Wrong("words_only_after", "three tools in one message", swap=(">= limit", "== limit")),
     Wrong("words_only_after", "should be `auto`", swap=("len(results)", "len(request.messages)")),

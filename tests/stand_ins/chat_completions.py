@@ -21,7 +21,8 @@ def chat_completions_app(endpoint: OfflineTransport) -> Starlette:
         )
         return Response(reply.read(), reply.status_code, dict(reply.headers))
 
-    return Starlette(routes=[Route("/v1/chat/completions", complete, methods=["POST"])])
+    # Azure, Groq and others each put their own path before it.
+    return Starlette(routes=[Route("/{prefix:path}/chat/completions", complete, methods=["POST"])])
 
 
 class ChatCompletionsServer(LoopbackServer):

@@ -1,9 +1,11 @@
 """Stand-ins for the Responses, Anthropic, Gemini and Ollama APIs, in the shapes that their SDKs document.
 
 Each puts its request into the Chat Completions form, lets the practice model take the turn, and answers in
-its own form. So a conversation with an unanswered call is rejected here too.
+its own form. So a conversation with an unanswered call is rejected here too. `refusal` adds what only that
+service is reported to reject, in its words.
 """
 
+import hashlib
 import json
 from itertools import count
 
@@ -13,7 +15,7 @@ from starlette.routing import Route
 
 from shared.models import Call
 from shared.models.practice import practice_turn
-from shared.models.rejections import rejection
+from shared.models.rejections import LONGEST_NAME, rejection
 from shared.models.turns import text_of
 from shared.servers.loopback import LoopbackServer
 
@@ -34,8 +36,21 @@ def events(*items):
     return Response(body, media_type="text/event-stream")
 
 
-class Responses:
+class Dialect:
+    longest_name = LONGEST_NAME
+
+    def refusal(self, body, headers):
+        return None
+
+
+class Responses(Dialect):
     setting, path, address, key = "openai:gpt-6-luna", "/responses", "OPENAI_BASE_URL", "OPENAI_API_KEY"
+
+    def refusal(self, body, headers):
+        choice = body.get("tool_choice")
+        if isinstance(choice, dict) and "name" not in choice:
+            return "Missing required parameter: 'tool_choice.name'."
+        return None
 
     def read(self, body):
         messages = []
@@ -56,7 +71,7 @@ class Responses:
             "response_format": {"json_schema": body.get("text", {}).get("format", {})},
         }
 
-    def write(self, text, calls, streams):
+    def write(self, text, calls, streams, body):
         content = [{"type": "output_text", "text": text, "annotations": []}]
         output = [
             {
@@ -109,13 +124,28 @@ class Responses:
         return {"error": {"message": message, "type": "invalid_request_error"}}
 
 
-class Anthropic:
+class Anthropic(Dialect):
     setting, path, address, key = (
         "anthropic:claude-haiku-4-5",
         "/v1/messages",
         "ANTHROPIC_BASE_URL",
         "ANTHROPIC_API_KEY",
     )
+    longest_name = 128
+
+    def refusal(self, body, headers):
+        names, choice = [tool["name"] for tool in body.get("tools", [])], body.get("tool_choice", {})
+        for index, name in enumerate(names):
+            if len(name) > self.longest_name:
+                return f"tools.{index}.custom.name: String should have at most 128 characters"
+        if len(set(names)) < len(names):
+            return "tools: Tool names must be unique."
+        if choice.get("type") == "tool" and choice["name"] not in names:
+            return f"Tool '{choice['name']}' not found in provided tools"
+        return None
+
+    def thinking(self, body):
+        return []
 
     def read(self, body):
         messages = []
@@ -142,24 +172,26 @@ class Anthropic:
             "response_format": {"json_schema": body.get("output_config", {}).get("format", {})},
         }
 
-    def write(self, text, calls, streams):
+    def write(self, text, calls, streams, body):
         blocks = [
             {"type": "tool_use", "id": next(IDS), "name": c.name, "input": json.loads(c.arguments)}
             for c in calls
         ]
         stop, usage = "tool_use" if calls else "end_turn", {"input_tokens": 1, "output_tokens": 1}
         reply = {"id": next(IDS), "type": "message", "role": "assistant", "model": "m", "usage": usage}
-        blocks = blocks or [{"type": "text", "text": text}]
+        blocks = self.thinking(body) + (blocks or [{"type": "text", "text": text}])
         if not streams:
             return JSONResponse({**reply, "content": blocks, "stop_reason": stop})
         middle = []
         for index, block in enumerate(blocks):
-            start = {**block, "input": {}} if calls else {**block, "text": ""}
-            delta = (
-                {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
-                if calls
-                else {"type": "text_delta", "text": text}
-            )
+            if block["type"] == "tool_use":
+                start = {**block, "input": {}}
+                delta = {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
+            elif block["type"] == "thinking":
+                start = {**block, "signature": ""}
+                delta = {"type": "signature_delta", "signature": block["signature"]}
+            else:
+                start, delta = {**block, "text": ""}, {"type": "text_delta", "text": text}
             middle += [
                 {"type": "content_block_start", "index": index, "content_block": start},
                 {"type": "content_block_delta", "index": index, "delta": delta},
@@ -177,9 +209,51 @@ class Anthropic:
         return {"type": "error", "error": {"type": "invalid_request_error", "message": message}}
 
 
-class Gemini:
+class NewestClaude(Anthropic):
+    """It cannot be forced. It always thinks, and binds each thought to all that came before it."""
+
+    setting = "anthropic:claude-sonnet-5-6"
+
+    def signature(self, body, messages):
+        before = [body.get("system"), body.get("tools"), messages]
+        return hashlib.sha256(json.dumps(before, sort_keys=True).encode()).hexdigest()
+
+    def thinking(self, body):
+        return [{"type": "thinking", "thinking": "", "signature": self.signature(body, body["messages"])}]
+
+    def refusal(self, body, headers):
+        if problem := super().refusal(body, headers):
+            return problem
+        if body.get("tool_choice", {}).get("type") in ("any", "tool"):
+            return 'tool_choice: type "tool" and "any" are not supported for this model.'
+        binding = body.get("thinking", {}).get("block_binding", {})
+        if binding and "thinking-binding-controls-2026-08-01" not in headers.get("anthropic-beta", ""):
+            return "thinking.adaptive.block_binding: Extra inputs are not permitted"
+        if binding.get("prefix_mismatch_behavior") == "drop_block":
+            return None
+        for index, message in enumerate(body["messages"]):
+            first = message["content"][0] if isinstance(message["content"], list) else {}
+            if first.get("signature") not in (None, self.signature(body, body["messages"][:index])):
+                return (
+                    f"messages.{index}.content.0: Invalid `signature` in `thinking` block. "
+                    "The block is bound to a different conversation."
+                )
+        return None
+
+
+class Gemini(Dialect):
     setting, address, key = "google_genai:gemini-3.6-flash", "GOOGLE_GEMINI_BASE_URL", "GOOGLE_API_KEY"
     path = "/v1beta/models/{method}"
+    longest_name = 128
+
+    def refusal(self, body, headers):
+        for content in reversed(body["contents"]):
+            if content["role"] == "user" and any("text" in part for part in content["parts"]):
+                break
+            calls = [part for part in content["parts"] if "functionCall" in part]
+            if calls and "thoughtSignature" not in calls[0]:
+                return "Function call is missing a thought_signature in functionCall parts."
+        return None
 
     def read(self, body):
         messages = []
@@ -214,10 +288,12 @@ class Gemini:
             },
         }
 
-    def write(self, text, calls, streams):
+    def write(self, text, calls, streams, body):
         parts = [{"functionCall": {"name": c.name, "args": json.loads(c.arguments)}} for c in calls] or [
             {"text": text}
         ]
+        if calls:
+            parts[0]["thoughtSignature"] = "c2lnbmVk"
         reply = {
             "candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": "STOP"}],
             "usageMetadata": {"promptTokenCount": 1, "candidatesTokenCount": 1, "totalTokenCount": 2},
@@ -232,7 +308,7 @@ class Gemini:
         return {"error": {"code": status, "message": message, "status": "ERROR"}}
 
 
-class Ollama:
+class Ollama(Dialect):
     setting, path, address, key = "ollama:qwen3:4b", "/api/chat", "OLLAMA_HOST", ""
 
     def read(self, body):
@@ -246,7 +322,7 @@ class Ollama:
             "response_format": {"json_schema": {"schema": schema}},
         }
 
-    def write(self, text, calls, streams):
+    def write(self, text, calls, streams, body):
         listed = [{"function": {"name": c.name, "arguments": json.loads(c.arguments)}} for c in calls]
         message = {"role": "assistant", "content": text, "tool_calls": listed}
         reply = {
@@ -263,7 +339,7 @@ class Ollama:
         return {"error": message}
 
 
-DIALECTS = [Responses(), Anthropic(), Gemini(), Ollama()]
+DIALECTS = [Responses(), Anthropic(), NewestClaude(), Gemini(), Ollama()]
 KEY = "sk-canary-4471-not-a-real-key"
 
 
@@ -277,14 +353,15 @@ class ProviderServer(LoopbackServer):
     async def answer(self, http_request):
         body = await http_request.json()
         self.bodies.append(body)
-        request = self.dialect.read(body)
-        problem = rejection(request)
+        problem = self.dialect.refusal(body, http_request.headers) or rejection(
+            self.dialect.read(body), self.dialect.longest_name
+        )
         if failure := self.failure or (problem and (400, problem)):
             return JSONResponse(self.dialect.error(*failure), failure[0], headers={"retry-after-ms": "1"})
-        turn = practice_turn(request)
+        turn = practice_turn(self.dialect.read(body))
         calls = [turn] if isinstance(turn, Call) else [] if isinstance(turn, str) else turn
         streams = body.get("stream") or "streamGenerate" in http_request.url.path
-        return self.dialect.write("" if calls else turn, calls, streams)
+        return self.dialect.write("" if calls else turn, calls, streams, body)
 
     def environment(self):
         key = {self.dialect.key: KEY} if self.dialect.key else {}
