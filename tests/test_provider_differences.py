@@ -14,6 +14,7 @@ from langchain.agents import create_agent
 from langchain.agents.middleware import wrap_model_call
 from langchain.chat_models import init_chat_model
 from langchain_core.messages import HumanMessage, SystemMessage
+from langchain_openai import ChatOpenAI
 from pydantic import BaseModel, Field
 
 from course.learner.doctor import doctor
@@ -21,8 +22,8 @@ from course.lessons import SOLUTIONS
 from shared.models import get_model, http_error, offered, practice_model, proxies, sent
 from shared.models.forcing import forceable
 from shared.models.options import options_for
-from shared.models.providers import known_providers
-from shared.settings import SetupError
+from shared.models.providers import known_providers, parse_choice
+from shared.settings import ROOT, SetupError
 from shared.tools import make_tools
 from tests.stand_ins.chat_completions import ChatCompletionsServer
 from tests.stand_ins.fixtures import learners_kernel, provider, server, serving  # noqa: F401
@@ -30,6 +31,7 @@ from tests.stand_ins.providers import KEY, Anthropic, Gemini, NewestClaude, Olla
 
 pytestmark = pytest.mark.xdist_group("providers")
 
+MODELS_PAGE = ROOT / "docs" / "models.md"
 ORDER = "Where is my order A100?"
 GEMINI_QUOTA = "You exceeded your current quota, please check your plan and billing details."
 GROQ_UPGRADE = "Need more tokens? Upgrade to Dev Tier today at https://console.groq.com/settings/billing"
@@ -121,6 +123,8 @@ def test_the_newest_claude_goes_on_after_a_change_in_mid_run(change):
         assert run(get_model()) == ["human", "ai", "tool", "ai"]
         with pytest.raises(Exception, match="bound to a different conversation"):
             run(init_chat_model(NewestClaude.setting))
+        advice = re.search(r"```python\n(init_chat_model.*?)```", MODELS_PAGE.read_text("utf-8"), re.DOTALL)
+        assert run(eval(advice[1])) == ["human", "ai", "tool", "ai"]
         os.environ["COURSE_MODEL_OPTIONS"] = '{"thinking": {"type": "adaptive"}}'
         assert "rejects its earlier thinking" in failure_of(lambda: run(get_model()))
 
@@ -223,6 +227,13 @@ def test_any_provider_s_missing_or_mangled_key_is_named(other, value, says):
         key = other(failing)
         os.environ[key] = value
         assert f"{key} {says}" in failure_of(greet)
+
+
+def test_an_integration_that_would_escape_the_budget_is_refused(server, monkeypatch):
+    os.environ.update(server.environment())
+    monkeypatch.setattr(ChatOpenAI, "bind_tools", lambda model, tools: model.model_copy().bind(tools=tools))
+    assert "cannot hold openai:stand-in to its budget" in failure_of(get_model)
+    assert str(parse_choice("bedrock:amazon.nova-pro-v1:0")) == "bedrock_converse:amazon.nova-pro-v1:0"
 
 
 def test_a_missing_key_is_named(provider):

@@ -9,13 +9,15 @@ from langchain_core.language_models import BaseChatModel
 from pydantic import ValidationError
 
 from shared.models import keys
+from shared.models.forcing import GREET
 from shared.models.meter import Meter
 from shared.models.options import options_for
 from shared.models.proxies import bypass_proxies_on_loopback
 from shared.settings import SetupError
 from shared.translation import _
 
-ALIASES = {"gemini": "google_genai"}
+# For some models, `bedrock` hands its tool calls to a new `bedrock_converse` model, which no meter would see.
+ALIASES = {"gemini": "google_genai", "bedrock": "bedrock_converse"}
 PACKAGE = re.compile(r"pip install (?:-\w+ )*([\w-]+)")
 VARIABLE = re.compile(r"\b[A-Z]+(?:_[A-Z]+)+\b")
 
@@ -59,8 +61,13 @@ def real_model(choice: Choice) -> BaseChatModel:
     bypass_proxies_on_loopback([*os.environ.values(), *map(str, options.values())])
     try:
         model: BaseChatModel = init_chat_model(choice.model, model_provider=choice.provider, **options)
+        with_tools = model.bind_tools([GREET])
     except Exception as error:
         raise _why_not_made(choice, error) from None
+    if getattr(with_tools, "bound", with_tools) is not model:
+        raise SetupError(
+            _("The course cannot hold {model} to its budget of calls: choose another provider.", model=choice)
+        )
     names = [name for name in model.lc_secrets.values() if keys.SECRET_NAME.search(name)]
     in_use = [name for name in names if name in os.environ]
     keys.refuse_stray_characters(in_use)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import httpx2
 from starlette.applications import Starlette
 from starlette.requests import Request as HttpRequest
-from starlette.responses import Response
+from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from shared.models import Request, Turn
@@ -19,7 +19,14 @@ def chat_completions_app(endpoint: OfflineTransport) -> Starlette:
         reply = endpoint.handle_request(
             httpx2.Request("POST", str(request.url), content=await request.body())
         )
-        return Response(reply.read(), reply.status_code, dict(reply.headers))
+        headers = {name: value for name, value in reply.headers.items() if name != "content-length"}
+        if headers["content-type"] != "application/json":
+            return Response(reply.read(), reply.status_code, headers)
+        # OpenRouter's client insists on these two fields.
+        body = {**reply.json(), "system_fingerprint": None}
+        if "error" in body:
+            body["error"]["code"] = reply.status_code
+        return JSONResponse(body, reply.status_code, headers)
 
     # Azure, Groq and others each put their own path before it.
     return Starlette(routes=[Route("/{prefix:path}/chat/completions", complete, methods=["POST"])])
