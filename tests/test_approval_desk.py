@@ -11,8 +11,8 @@ from shared.models import call, scripted_model
 from shared.pauses import approvals_for
 from shared.shop import Shop
 from shared.tools import make_tools
-from shared.views import panel
-from shared.views.approval_desk import approval_desk
+from shared.views import panel, working_panel
+from shared.views.approval_desk import ApprovalDesk, ReviewedRun, approval_desk
 
 RULES = {"create_note": True, "delete_user": {"allowed_decisions": ["reject"]}}
 
@@ -24,6 +24,7 @@ class Reviewer:
         self.shop, shown, boxes = Shop(), [], []
         monkeypatch.setattr(panel, "display", lambda bundle, raw: shown.append(bundle))
         monkeypatch.setattr(ipywidgets.VBox, "add_class", lambda box, _name: boxes.append(box))
+        monkeypatch.setattr(working_panel, "DOUBLE_CLICK_SECONDS", 0)
         model = scripted_model(lambda sent: calls if len(sent["messages"]) == 1 else "Done.", forever=True)
         agent = create_agent(
             model,
@@ -31,13 +32,15 @@ class Reviewer:
             middleware=[HumanInTheLoopMiddleware(RULES, interrupt_mode=mode)],
             checkpointer=InMemorySaver(),
         )
-        approval_desk(agent, "Please.", self.shop)
-        [self.still], (_heading, toolbar, self.screen) = shown, boxes[0].children
+        desk = ApprovalDesk(ReviewedRun(agent, "Please.", self.shop, None))
+        desk.show()
+        self.panel, [self.still], toolbar = desk.panel, shown, boxes[0].children[1]
         self.controls = {control.description: control for control in toolbar.children}
 
     def press(self, label):
         self.controls[label].click()
-        return self.screen.value
+        assert self.panel.job.ended.wait(10) and not self.panel.error
+        return self.panel.refresh().html
 
     @property
     def notes(self):

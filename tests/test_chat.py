@@ -14,7 +14,7 @@ from shared.checking import todo
 from shared.models import call, http_error, scripted_model, sent
 from shared.rigs.spies import Spy
 from shared.views import chat as chat_module
-from shared.views import panel
+from shared.views import panel, working_panel
 from shared.views.chat import chat, open_chat
 
 
@@ -26,7 +26,7 @@ def in_a_loop(test):
 def shown(monkeypatch):
     bundles = []
     monkeypatch.setattr(chat_module, "LAST_LETTERS_SECONDS", 0)
-    monkeypatch.setattr(chat_module, "DOUBLE_CLICK_SECONDS", 0)
+    monkeypatch.setattr(working_panel, "DOUBLE_CLICK_SECONDS", 0)
     for target in ("IPython.display.display", "shared.views.panel.display"):
         monkeypatch.setattr(target, lambda bundle, raw: bundles.append(bundle))
     return bundles
@@ -39,7 +39,7 @@ def agent_on(model, spy=None, mode="per_call", extra=()):
 
 
 async def settled(opened):
-    await asyncio.wrap_future(opened.job)
+    assert await asyncio.to_thread(opened.panel.job.ended.wait, 10)
     return opened.panel.refresh()
 
 

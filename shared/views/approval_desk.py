@@ -1,10 +1,9 @@
 """Approve, edit or reject an agent's paused call, and watch the shop's rows change."""
 
 import json
+from collections.abc import Callable
 from typing import Any
-from uuid import uuid4
 
-from langchain_core.messages import HumanMessage
 from pydantic import ValidationError
 
 from shared.delivery import view
@@ -15,9 +14,11 @@ from shared.shop import Shop
 from shared.shop.changes import Change, changes, snapshot
 from shared.translation import _
 from shared.views.blocks import Block, card, code, inline, json_listing, paragraph, prose, row, stack, text
-from shared.views.panel import Panel
+from shared.views.conversation import Conversation
+from shared.views.job import PanelJob
 from shared.views.tables import rows_table
 from shared.views.transcript import transcript
+from shared.views.working_panel import WorkingPanel
 
 
 @view
@@ -37,17 +38,20 @@ class ReviewedRun:
     def __init__(self, agent: Any, question: str, shop: Shop, context: Any) -> None:
         self._agent, self._question, self._context = agent, question, context
         self._shop, self._file_before = shop, shop.path.read_bytes()
-        self.start()
+        self.after_step: Callable[[], object] = lambda: None
+        self._forget()
 
     def start(self) -> None:
         self._shop.path.write_bytes(self._file_before)
-        self.changed: list[tuple[str, Change]] = []
-        self._config = {"configurable": {"thread_id": f"desk-{uuid4()}"}}
-        self._run({"messages": [HumanMessage(self._question)]})
+        self._forget()
+        self._run(self.talk.going_on(self._question))
+
+    def try_again(self) -> None:
+        self._run(self.talk.going_on())
 
     @property
     def pauses(self) -> list[Any]:
-        return pauses_in(self.state)
+        return pauses_in(self.talk.state)
 
     @property
     def waiting(self) -> list[WaitingCall]:
@@ -58,16 +62,36 @@ class ReviewedRun:
     def decide(self, decision: Decision) -> None:
         """The run goes on once every call of the current pause has its decision."""
         if resume := self._approvals.decide(decision):
+            paused = self.talk.interrupts
             try:
                 self._run(resume)
-            finally:
-                self._approvals.decisions.clear()  # So that a refused edit can be made again.
+            except ValidationError:
+                if decision["type"] == "edit":  # It was refused, and can be made again.
+                    self.talk.interrupts, self.talk.broken_off = paused, False
+                    self._approvals.decisions.clear()
+                raise
+
+    def _forget(self) -> None:
+        self.talk = Conversation(self._agent, self._context)
+        self.changed: list[tuple[str, Change]] = []
+        self._approvals = Approvals()
 
     def _run(self, given: Any) -> None:
         # Measured around each step, since other cells may change the shop while the run is paused.
         before = snapshot(self._shop)
-        self.state: dict[str, Any] = self._agent.invoke(given, self._config, context=self._context)
-        self.changed += changes(before, snapshot(self._shop)).items()
+
+        def note_changes() -> None:
+            nonlocal before
+            after = snapshot(self._shop)
+            self.changed += changes(before, after).items()
+            before = after
+            self.after_step()
+
+        try:
+            self.talk.run(given, note_changes)
+        except Exception:
+            note_changes()  # A tool may have changed rows in the step that failed.
+            raise
         self._approvals = Approvals([pause for pause in self.pauses if waiting_calls(pause)][:1])
 
 
@@ -75,46 +99,45 @@ class ApprovalDesk:
     """The controls and the screen for a `ReviewedRun`."""
 
     def __init__(self, review: ReviewedRun) -> None:
-        self._review, self._notice = review, ""
-        self._panel = panel = Panel(_("Approval desk"), self._draw)
+        self._review, self._notice, self._as_asked = review, "", ""
+        self.panel = panel = WorkingPanel(_("Approval desk"), self._draw)
+        review.after_step = panel.refresh
         wide = {"layout": {"width": "98%"}, "style": {"description_width": "9em"}}
         self._arguments = panel.widgets.Textarea(description=_("Arguments"), rows=2, **wide)
         self._reason = panel.widgets.Text(description=_("Reason to reject"), **wide)
         self._buttons = {
-            "approve": panel.button(_("Approve"), self._approve),
-            "edit": panel.button(_("Run my edit"), self._edit),
-            "reject": panel.button(_("Reject"), self._reject),
+            "approve": panel.slow_button(_("Approve"), self._approve),
+            "edit": panel.slow_button(_("Run my edit"), self._edit),
+            "reject": panel.slow_button(_("Reject"), self._reject),
         }
-        self._next_call()
+        self._retry = panel.slow_button(_("Try again"), self._try_again)
 
     def show(self) -> None:
-        again = self._panel.button(_("Start again"), self._start_again)
-        self._panel.show(self._arguments, self._reason, *self._buttons.values(), again)
+        again = self.panel.slow_button(_("Start again"), self._start, interrupts=True)
+        controls = [self._arguments, self._reason, *self._buttons.values(), again, self._retry]
+        self.panel.show_and_run(self._start, *controls)
 
     def _next_call(self) -> None:
         call = next(iter(self._review.waiting), None)
-        allowed = call.allowed if call else []
-        self._notice = self._reason.value = ""
+        self._reason.value = ""
         self._arguments.value = self._as_asked = json.dumps(call.args, ensure_ascii=False) if call else ""
-        self._arguments.disabled, self._reason.disabled = "edit" not in allowed, "reject" not in allowed
-        for kind, button in self._buttons.items():
-            button.disabled = kind not in allowed
 
     def _decide(self, decision: Decision) -> None:
-        # The second half of a double click can arrive after the run has ended.
+        # A click can arrive after the run has ended.
         if self._review.waiting and decision["type"] in self._review.waiting[0].allowed:
+            self._notice = ""
             self._review.decide(decision)
             self._next_call()
 
-    def _approve(self) -> None:
-        if self._arguments.value == self._as_asked:
+    def _approve(self, _job: PanelJob) -> None:
+        if self._arguments.value == self._as_asked or not self._review.waiting:
             self._decide({"type": "approve"})
         else:
             self._notice = _(
                 "You changed the arguments. Run your edit, or undo it to approve the model's call."
             )
 
-    def _edit(self) -> None:
+    def _edit(self, _job: PanelJob) -> None:
         if not self._review.waiting:
             return
         try:
@@ -130,19 +153,34 @@ class ApprovalDesk:
         except ValidationError as error:
             self._notice = error_text(error)
 
-    def _reject(self) -> None:
+    def _reject(self, _job: PanelJob) -> None:
         self._decide({"type": "reject", "message": self._reason.value})
 
-    def _start_again(self) -> None:
+    def _start(self, _job: PanelJob) -> None:
+        self._notice = ""
         self._review.start()
         self._next_call()
 
+    def _try_again(self, _job: PanelJob) -> None:
+        if self._review.talk.broken_off:
+            self._review.try_again()
+            self._next_call()
+
     def _draw(self) -> Block:
+        review, busy = self._review, self.panel.busy
+        allowed = [kind for call in review.waiting[:1] for kind in call.allowed if not busy]
+        self._arguments.disabled, self._reason.disabled = "edit" not in allowed, "reject" not in allowed
+        for kind, button in self._buttons.items():
+            button.disabled = kind not in allowed
+        self._retry.disabled = busy or not review.talk.broken_off
+        if not review.talk.messages:
+            return stack()
         notice = (
             [card(_("✗ Nothing was run"), paragraph(text(self._notice)), tone="bad")] if self._notice else []
         )
-        history = card(_("What happened"), *transcript(self._review.state))
-        return stack(*notice, _status(self._review), *_changed_rows(self._review), history)
+        status = [] if busy or review.talk.broken_off else [_status(review)]
+        history = card(_("What happened"), *transcript(review.talk.messages))
+        return stack(*notice, *status, *_changed_rows(review), history)
 
 
 def _status(review: ReviewedRun) -> Block:
@@ -160,6 +198,9 @@ def _status(review: ReviewedRun) -> Block:
         return card(
             _("Paused for something else"), paragraph(explanation), json_listing(review.pauses[0].value)
         )
+    if not any(getattr(message, "tool_calls", None) for message in review.talk.messages):
+        advice = _("So there is nothing to approve. Its reply is below. Start again to ask once more.")
+        return card(_("The model asked for no tool"), paragraph(text(advice)), tone="info")
     return card(_("Finished: no call is waiting."), tone="good")
 
 

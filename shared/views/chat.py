@@ -3,13 +3,12 @@
 import asyncio
 import inspect
 import warnings
-from collections.abc import Callable, Coroutine, Mapping, Sequence
-from concurrent.futures import Future
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
-from uuid import uuid4
 
-from langchain_core.messages import BaseMessage, HumanMessage
+from langchain_core.messages import BaseMessage
 
 from shared.checking.trial import todos_reached
 from shared.delivery import view
@@ -17,53 +16,26 @@ from shared.errors import root_of
 from shared.pauses import Approvals, Decision, WaitingCall, approvals_for
 from shared.translation import _
 from shared.views.blocks import Block, card, code, folded, paragraph, prose, put, stack
+from shared.views.conversation import Conversation
 from shared.views.errors import error_card
-from shared.views.panel import Panel
+from shared.views.job import PanelJob
 from shared.views.tables import rows_table
 from shared.views.transcript import call_text, transcript
+from shared.views.working_panel import WorkingPanel
 
 # The browser reports Enter at once, but may hold back the last letters that were typed before it.
 LAST_LETTERS_SECONDS = 0.15
-# The second half of a double click must not decide the next call, which nobody has read yet.
-DOUBLE_CLICK_SECONDS = 0.4
 
 
 @dataclass
-class Conversation:
-    """One user's thread."""
+class UserConversation(Conversation):
+    """One user's thread, with the decisions that its pause has had so far."""
 
-    agent: Any
-    context: Any
-    thread: str = field(default_factory=lambda: uuid4().hex)
-    messages: list[BaseMessage] = field(default_factory=list)
     approvals: Approvals = field(default_factory=Approvals)
-    error: BaseException | None = None
-    unfinished: bool = False
-
-    async def say(self, words: str) -> None:
-        question = HumanMessage(words)
-        self.messages.append(question)
-        await self._run({"messages": [question]})
 
     @property
     def waiting(self) -> list[WaitingCall]:
         return self.approvals.undecided
-
-    async def decide(self, decision: Decision) -> None:
-        if resume := self.approvals.decide(decision):
-            await self._run(resume)
-
-    async def _run(self, given: Any) -> None:
-        self.approvals, self.error = Approvals(), None
-        with todos_reached() as reached:
-            try:
-                config = {"configurable": {"thread_id": self.thread}}
-                state = await self.agent.ainvoke(given, config, context=self.context)
-                self.messages = list(state["messages"])
-                self.approvals = approvals_for(state)
-            except Exception as raised:
-                self.error = root_of(raised)
-        self.unfinished = bool(reached)
 
 
 def _not_started_card() -> Block:
@@ -71,11 +43,7 @@ def _not_started_card() -> Block:
     return card(_("Your agent is not ready to chat yet"), paragraph(prose(advice)), tone="info")
 
 
-def _status_cards(talk: Conversation) -> list[Block]:
-    if talk.unfinished:
-        return [_not_started_card()]
-    if talk.error:
-        return [error_card(talk.error, _("If it happens again, start a new conversation."))]
+def _pause_cards(talk: UserConversation) -> list[Block]:
     if not talk.waiting:
         return []
     done = len(talk.approvals.decisions)
@@ -98,12 +66,11 @@ class Chat:
     """The controls and the screen. Make it inside the event loop that the agent is to run in."""
 
     def __init__(self, agent: Any, users: Mapping[str, Any], log: Sequence[Mapping[str, Any]] | None) -> None:
-        self._talks = {name: Conversation(agent, context) for name, context in users.items()}
+        self._talks = {name: UserConversation(agent, context) for name, context in users.items()}
         self._log = log
-        self._loop = asyncio.get_running_loop()
-        self._busy = False
-        self.job: Future[None] | None = None
-        self.panel = Panel(_("Chat with your agent"), self._draw)
+        self._unfinished = False
+        advice = _("If it happens again, start a new conversation.")
+        self.panel = WorkingPanel(_("Chat with your agent"), self._draw, advice)
 
         widgets = self.panel.widgets
         self.user = self.panel.choice(_("You are"), list(users))
@@ -113,69 +80,80 @@ class Chat:
             layout={"flex": "1 1 20em"},
             style={"description_width": "initial"},
         )
-        self.send = self._button(_("Send"), self._send)
-        self.approve = self._button(_("Approve"), lambda: self._decide({"type": "approve"}))
-        self.reject = self._button(_("Reject"), lambda: self._decide({"type": "reject"}))
-        self.restart = self._button(_("New conversation"), self._restart)
-        self.user.observe(lambda _change: self._loop.call_soon_threadsafe(self.panel.refresh), names="value")
+        button = self.panel.slow_button
+        self.send = button(_("Send"), self._send)
+        self.retry = button(_("Try again"), self._try_again)
+        self.approve = button(_("Approve"), partial(self._decide, {"type": "approve"}))
+        self.reject = button(_("Reject"), partial(self._decide, {"type": "reject"}))
+        self.restart = button(_("New conversation"), self._restart, interrupts=True)
+        self.user.observe(lambda _change: self.panel.dismiss(), names="value")
         # The way that ipywidgets now advises would also send a message when the box loses the focus.
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-            self.box.on_submit(lambda _box: self._start(self._send))
+            self.box.on_submit(self._enter)
 
     @property
-    def talk(self) -> Conversation:
+    def talk(self) -> UserConversation:
         return self._talks[self.user.value]
 
-    def show(self) -> None:
+    async def show(self, opening: str) -> None:
         row = {"width": "100%", "flex_flow": "row wrap"}
-        self.panel.show(
+        await self.panel.show_and_await(
+            partial(self._open, opening),
             self.panel.widgets.HBox([self.user, self.approve, self.reject, self.restart], layout=row),
-            self.panel.widgets.HBox([self.box, self.send], layout=row),
+            self.panel.widgets.HBox([self.box, self.send, self.retry], layout=row),
         )
 
-    def _button(self, label: str, action: Callable[[], Coroutine[Any, Any, None]]) -> Any:
-        button = self.panel.widgets.Button(description=label)
-        button.on_click(lambda _button: self._start(action))
-        return button
+    def _enter(self, _box: object) -> None:
+        """A message that is typed during a run stays in the box."""
+        if not self.panel.busy:
+            self.panel.start(self._send)
 
-    def _start(self, action: Callable[[], Coroutine[Any, Any, None]]) -> None:
-        """One action at a time. A click that comes during another is dropped."""
-
-        async def work() -> None:
+    async def _open(self, opening: str, _job: PanelJob) -> None:
+        # Only here: once the cell has ended, a `todo()` that is reached may be another cell's.
+        with todos_reached() as reached:
             try:
-                await action()
-            finally:
-                self._busy = False
-                self.panel.refresh()
+                if opening:
+                    await self._run(self.talk, self.talk.going_on(opening))
+            except Exception:
+                if not reached:
+                    raise
+        self._unfinished = bool(reached)
 
-        if not self._busy:
-            self._busy = True
-            # A widget's callback may arrive on another thread than the one that runs the cells.
-            self.job = asyncio.run_coroutine_threadsafe(work(), self._loop)
-
-    async def _send(self) -> None:
+    async def _send(self, job: PanelJob) -> None:
+        talk = self.talk
         await asyncio.sleep(LAST_LETTERS_SECONDS)
+        job.end_if_stopped()
         # A new message during a pause would leave the paused call unanswered.
-        if (words := self.box.value.strip()) and not self.talk.waiting:
+        if (words := self.box.value.strip()) and not talk.waiting:
             self.box.value = ""
-            self.panel.refresh()
-            await self.talk.say(words)
+            await self._run(talk, talk.going_on(words))
 
-    async def _decide(self, decision: Decision) -> None:
-        if self.talk.waiting:
-            self.panel.refresh()
-            await asyncio.gather(self.talk.decide(decision), asyncio.sleep(DOUBLE_CLICK_SECONDS))
+    async def _try_again(self, _job: PanelJob) -> None:
+        if self.talk.broken_off:
+            await self._run(self.talk, self.talk.going_on())
 
-    async def _restart(self) -> None:
-        self._talks[self.user.value] = Conversation(self.talk.agent, self.talk.context)
+    async def _decide(self, decision: Decision, _job: PanelJob) -> None:
+        if self.talk.waiting and (resume := self.talk.approvals.decide(decision)):
+            await self._run(self.talk, resume)
+
+    async def _restart(self, _job: PanelJob) -> None:
+        self._talks[self.user.value] = UserConversation(self.talk.agent, self.talk.context)
+
+    async def _run(self, talk: UserConversation, given: Any) -> None:
+        talk.approvals, self._unfinished = Approvals(), False
+        await talk.arun(given, self.panel.refresh)
+        talk.approvals = approvals_for(talk.state)
 
     def _draw(self) -> Block:
-        paused = bool(self.talk.waiting)
+        paused, busy = bool(self.talk.waiting), self.panel.busy
         self.box.disabled = paused
-        self.send.disabled = paused or self._busy
-        self.approve.disabled = self.reject.disabled = not paused or self._busy
-        self.user.disabled = self.restart.disabled = self._busy
-        status = [card(_("The agent is working…"))] if self._busy else _status_cards(self.talk)
+        self.send.disabled = paused or busy
+        self.retry.disabled = busy or not self.talk.broken_off
+        self.approve.disabled = self.reject.disabled = not paused or busy
+        self.user.disabled = busy
+        if self._unfinished:
+            return _not_started_card()
+        status = [] if busy else _pause_cards(self.talk)
         cards = [*status, *_exchange_cards(self.talk.messages)] or [card(_("No messages yet."))]
         if self._log is not None:
             cards.append(card("", folded(_("Audit log"), rows_table(self._log[::-1]))))
@@ -188,12 +166,12 @@ async def open_chat(
     opening: str = "",
     log: Sequence[Mapping[str, Any]] | None = None,
 ) -> Chat | Block:
-    """The chat, with its opening message answered, or a card that says why there is none."""
+    """Show the chat and have its opening message answered, or return a card that says why there is none."""
     try:
         with todos_reached() as reached:
             made = agent() if callable(agent) else agent
             made = await made if inspect.isawaitable(made) else made
-        if not hasattr(made, "ainvoke"):
+        if not hasattr(made, "astream"):
             raise TypeError(
                 _("Expected an agent but got {kind}. Is a return missing?", kind=type(made).__name__)
             )
@@ -202,9 +180,8 @@ async def open_chat(
             return _not_started_card()
         return error_card(root_of(raised), _("The agent could not be built. Its check will tell you more."))
     opened = Chat(made, users or {_("User"): None}, log)
-    if opening:
-        await opened.talk.say(opening)
-    return _not_started_card() if opened.talk.unfinished else opened
+    await opened.show(opening)
+    return opened
 
 
 @view
@@ -220,7 +197,5 @@ async def chat(
     `log` is a list of dicts that the agent appends to.
     """
     opened = await open_chat(agent, users, opening, log)
-    if isinstance(opened, Chat):
-        opened.show()
-    else:
+    if isinstance(opened, Block):
         put(opened)

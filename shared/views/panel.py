@@ -1,7 +1,7 @@
 """What every panel shares: controls above a screen, and a still picture for where widgets do not run."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
 
 from IPython.display import display
 
@@ -21,6 +21,7 @@ PANEL_STYLE = (
     ".tc-panel :is(button,input,select,textarea,summary):focus-visible{outline:2px solid #3d8bdc!important}"
     ".tc-panel .widget-toggle-button.mod-active{font-weight:700}"
     ".tc-panel .widget-toggle-button.mod-active::before{content:'✓ '}"
+    ".tc-working{color:var(--jp-brand-color1,#3d8bdc);margin-left:6px}"
     ".tc-panel button{border-radius:5px;width:auto;padding:0 14px}</style>"
 )
 
@@ -35,6 +36,7 @@ class Panel:
         self._title = title
         self._draw = draw
         self._screen = ipywidgets.HTML()
+        self._rows: list[ipywidgets.Widget] = []
 
     def refresh(self, action: Callable[[], object] = lambda: None) -> Block:
         """Do something, then redraw. An error goes on the screen, since a widget would swallow it."""
@@ -61,16 +63,22 @@ class Panel:
 
     @view
     def show(self, *controls: "ipywidgets.Widget") -> None:
+        self._display(self._box(controls))
+
+    def _box(self, controls: Sequence["ipywidgets.Widget"]) -> "ipywidgets.VBox":
+        heading = self.widgets.HTML(f"{STYLE}{PANEL_STYLE}<b>{text(self._title).html}</b>")
+        toolbar = self.widgets.HBox(controls, layout={"flex_flow": "row wrap", "align_items": "center"})
+        box = self.widgets.VBox([heading, toolbar, *self._rows, self._screen])
+        box.add_class("tc-panel")
+        return box
+
+    def _display(self, box: "ipywidgets.VBox", **options: Any) -> None:
         still = stack(
             card(self._title, paragraph(text(_("Run this cell in JupyterLab to use the controls.")))),
             self.refresh(),
         )
-        heading = self.widgets.HTML(f"{STYLE}{PANEL_STYLE}<b>{text(self._title).html}</b>")
-        toolbar = self.widgets.HBox(controls, layout={"flex_flow": "row wrap", "align_items": "center"})
-        box = self.widgets.VBox([heading, toolbar, self._screen])
-        box.add_class("tc-panel")
         widget = {"model_id": box.model_id, "version_major": 2, "version_minor": 0}
-        display({**bundle(still), WIDGET_VIEW: widget}, raw=True)
+        display({**bundle(still), WIDGET_VIEW: widget}, raw=True, **options)
 
 
 class Pager(Panel):

@@ -55,8 +55,8 @@ class Lab:
             ".jp-CodeCell:visible", has=self.page.locator(".cm-content", has_text=text)
         ).first
 
-    def run(self, text, source=None):
-        """Run the cell that holds `text`, after typing `source` over it. Returns its output."""
+    def begin(self, text, source=None):
+        """Set the cell that holds `text` running, after typing `source` over it. Returns the cell."""
         cell = self.page.locator(".jp-CodeCell:visible").nth(
             self.cell(text).evaluate(
                 "cell => [...cell.closest('.jp-Notebook').querySelectorAll('.jp-CodeCell')].indexOf(cell)"
@@ -67,6 +67,11 @@ class Lab:
             self.page.keyboard.press("ControlOrMeta+a")
             self.page.keyboard.insert_text(source)
         self.page.keyboard.press("ControlOrMeta+Enter")
+        return cell
+
+    def run(self, text, source=None):
+        """`begin`, and wait for the cell to end. Returns its output."""
+        cell = self.begin(text, source)
         cell.locator(".jp-InputPrompt", has_text=re.compile(r"\[\d+\]")).wait_for()
         return cell.locator(".jp-OutputArea")
 
