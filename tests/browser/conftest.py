@@ -98,7 +98,7 @@ class Lab:
                 (part or self.page).screenshot(path=Path(folder, f"{name}-{theme}.png"))
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser():
     if not CHROMIUM:
         assert not os.environ.get("COURSE_ALL_TESTS"), "Install Chromium."
@@ -109,7 +109,7 @@ def browser():
         yield playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def server(browser, tmp_path_factory):
     home = tmp_path_factory.mktemp("jupyter")
     settings = {
@@ -142,7 +142,7 @@ def server(browser, tmp_path_factory):
         member.kill()
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def window(browser, server):
     with browser.new_page(viewport={"width": 1280, "height": 1100}) as page:
         page.set_default_timeout(90_000)

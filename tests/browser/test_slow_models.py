@@ -31,6 +31,7 @@ CELLS = [
     'approval_desk(agent, "Refund it.", shop)',
     'await chat(agent, opening="Hello")',
     'check("final_answer")',
+    'import time; print("Asleep", flush=True); time.sleep(60)',
 ]
 
 
@@ -61,6 +62,11 @@ def test_the_panels_stay_usable(lab, provider):
     lab.picture("slow-refused", board)
     click(board, "Run again")
     provider.asked()
+    lab.command("notebook:interrupt-kernel")
+    expect(board).to_contain_text("Stopped")
+    click(board, "one")
+    provider.asked()
+    expect(lab.begin("import time").locator(".jp-OutputArea")).to_contain_text("Asleep")
     lab.command("notebook:interrupt-kernel")
     expect(board).to_contain_text("Stopped")
 
@@ -97,4 +103,4 @@ def test_the_panels_stay_usable(lab, provider):
     expect(lab.run("await chat", "6 * 7")).to_contain_text("42")
     abandoned.set_result(http_error(500))  # A run that was still alive would send its request again.
     lab.page.wait_for_timeout(300)
-    assert len(provider.requests) == 9
+    assert len(provider.requests) == 10
