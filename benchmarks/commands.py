@@ -7,8 +7,8 @@ from statistics import median
 
 from benchmarks.measure import COMMAND, finish, report, run, seconds
 from course import ipynb
-from course.files import write_whole
 from course.lessons import SOLUTIONS, published
+from shared.files import write_whole
 
 LANGCHAIN = "import langchain.agents, langchain_openai; langchain_openai.ChatOpenAI(api_key='none')"
 

@@ -16,11 +16,11 @@ from pathlib import Path
 from benchmarks.measure import COMMAND, finish, report, run, seconds
 from course import ipynb
 from course.authoring.starters import BEGIN
-from course.files import write_whole
 from course.lessons import SOLUTIONS, resolve
 from course.teaching.sample import made_up_notebook
 from shared.catalogue import COURSE
 from shared.exercises import find
+from shared.files import write_whole
 
 STUDENTS = 100
 HEADLINE = "01_bind_tools_loop"

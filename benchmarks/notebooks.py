@@ -13,13 +13,15 @@ import nbformat
 from nbclient import NotebookClient
 
 from benchmarks.measure import finish, missed, report
-from course.lessons import SOLUTIONS, resolve
+from course.lessons import SOLUTIONS, in_language, resolve
 from shared.catalogue import COURSE
 from shared.delivery import environment_for
+from shared.translation import ENGLISH
 
 USAGE = """import psutil
 from shared.models.meter import Meter
-print(Meter.calls_in_kernel, Meter.tokens_in_kernel, psutil.Process().memory_info().rss // 1024**2)"""
+calls = Meter.calls_in_kernel + Meter.free_calls_in_kernel
+print(calls, Meter.tokens_in_kernel, psutil.Process().memory_info().rss // 1024**2)"""
 
 
 @dataclass
@@ -31,8 +33,8 @@ class Run:
     megabytes: int
 
 
-def run_lesson(lesson: str, environment: dict[str, str]) -> Run:
-    notebook = nbformat.read(SOLUTIONS / f"{lesson}.ipynb", as_version=4)
+def run_lesson(lesson: str, environment: dict[str, str], language: str = ENGLISH) -> Run:
+    notebook = nbformat.read(in_language(SOLUTIONS, language) / f"{lesson}.ipynb", as_version=4)
     notebook.cells.append(nbformat.v4.new_code_cell(USAGE))
     client = NotebookClient(notebook, timeout=1200, allow_errors=True, extra_arguments=["--log-level=ERROR"])
     started = time.perf_counter()

@@ -57,6 +57,14 @@ def build_parser() -> argparse.ArgumentParser:
     doctor = command("doctor", "check the set-up, and try your model")
     doctor.add_argument("--lang", choices=languages(), help="the language")
 
+    model = command("model", "put a small language model on this computer, and switch to it")
+    model.add_argument("--lang", choices=languages(), help="the language")
+    model.add_argument("--from", type=Path, dest="folder", metavar="DIR", help="a folder made with --save")
+    instead = model.add_mutually_exclusive_group()
+    instead.add_argument("weights", nargs="?", type=Path, metavar="GGUF", help="a model file of your own")
+    instead.add_argument("--save", type=Path, metavar="DIR", help="only download, for a room with no network")
+    instead.add_argument("--remove", action="store_true", help="delete the model, and switch back")
+
     grade = command("grade", "grade a class")
     grade.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="notebooks, folders or zips")
     grade.add_argument("--out", type=Path, required=True, metavar="DIR", help="where the results go")
@@ -108,6 +116,9 @@ def build_parser() -> argparse.ArgumentParser:
     build.add_argument(
         "--release", action="store_true", help="as --check, and fail if anything is untranslated"
     )
+
+    record = command("record", "run the experiments on the local model, and keep its replies")
+    record.add_argument("wanted", nargs="*", metavar="LESSON", help="default: all")
 
     translate = command("translate", "list new text in a language's catalogues")
     translate.add_argument("code", metavar="LANG")

@@ -9,7 +9,7 @@ from shared.translation import ENGLISH, set_language
 
 def run(given: Namespace, rest: Sequence[str] = ()) -> None:
     """`rest` is for `test`, which passes it on unparsed."""
-    if given.command in ("start", "progress", "reset", "submit", "doctor"):
+    if given.command in ("start", "progress", "reset", "submit", "doctor", "model"):
         set_language(given.lang or edition().get("language", ENGLISH))
     match given.command:
         case "start":
@@ -38,6 +38,10 @@ def run(given: Namespace, rest: Sequence[str] = ()) -> None:
             from course.learner.doctor import doctor
 
             doctor()
+        case "model":
+            from course.learner.model import model
+
+            model(weights=given.weights, folder=given.folder, save=given.save, remove=given.remove)
         case "grade":
             from course.grading.command import grade
 
@@ -79,6 +83,10 @@ def run(given: Namespace, rest: Sequence[str] = ()) -> None:
             from course.authoring.build import build
 
             build(wanted=given.wanted, run=given.run, check=given.check, release=given.release)
+        case "record":
+            from course.authoring.record import record
+
+            record(wanted=given.wanted)
         case "translate":
             from course.authoring.catalogues import update
 

@@ -1,31 +1,14 @@
-"""Writes that a crash or a full disk cannot leave half done."""
+"""Files' names, digests and zips."""
 
 import hashlib
 import io
-import os
 import re
 import time
 import zipfile
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A draft to write. It takes the place of `path` in one step, if the block succeeds."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
-    try:
-        yield draft
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def write_whole(path: Path, content: str | bytes) -> None:
-    with replacing(path) as draft:
-        draft.write_bytes(content.encode() if isinstance(content, str) else content)
+from shared.files import write_whole
 
 
 def safe_name(name: str) -> str:

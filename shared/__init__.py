@@ -9,6 +9,8 @@ _HOMES = {
     "shared.notebook": ["check", "hint", "progress", "which_model"],
     "shared.translation": ["set_language"],
     "shared.views.errors": ["show_error"],
+    "shared.views.experiment": ["experiment"],
+    "shared.views.model_button": ["local_model_button"],
     "shared.views.graph": ["show_graph"],
     "shared.views.stepper": ["stepper"],
     "shared.views.switchboard": ["switchboard"],

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import wraps
 from typing import Any, Literal, TypeVar, cast
 
-Mode = Literal["learner", "grade", "test", "test solved", "test unsolved", "test a model"]
+Mode = Literal["learner", "grade", "test", "test solved", "test unsolved", "test a model", "record"]
 View = TypeVar("View", bound=Callable[..., Any])
 VARIABLE = "COURSE_MODE"
 
@@ -19,6 +19,8 @@ VARIABLE = "COURSE_MODE"
 class Delivery:
     shows: bool = True
     may_use_a_real_model: bool = False
+    asks_before_spending: bool = False
+    records: bool = False
     is_strict: bool = False
     """A test passes any cell that does not raise, so what a learner would only be shown has to."""
     expected_status: str | None = None
@@ -33,12 +35,13 @@ class Delivery:
 
 
 DELIVERIES: dict[str, Delivery] = {
-    "learner": Delivery(may_use_a_real_model=True),
+    "learner": Delivery(may_use_a_real_model=True, asks_before_spending=True),
     "grade": Delivery(shows=False),
     "test": Delivery(is_strict=True),
     "test solved": Delivery(is_strict=True, expected_status="passed"),
     "test unsolved": Delivery(is_strict=True, expected_status="not_started"),
     "test a model": Delivery(may_use_a_real_model=True, expected_status="passed"),
+    "record": Delivery(records=True, is_strict=True, expected_status="passed"),
 }
 
 

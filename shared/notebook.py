@@ -7,7 +7,7 @@ from typing import Any
 from shared.catalogue import COURSE
 from shared.checking import Exercise, run_exercise
 from shared.delivery import delivery, view
-from shared.models.choose import chosen_model
+from shared.models.choose import LocalChoice, chosen_model
 from shared.models.meter import Meter, call_budget
 from shared.translation import _
 from shared.views.blocks import card, paragraph, prose, put
@@ -44,7 +44,10 @@ def progress() -> None:
 
 def which_model() -> None:
     """Say which model `get_model()` gives."""
-    if name := chosen_model():
+    if isinstance(name := chosen_model(), LocalChoice):
+        title = _("Answering: `{name}`, a real model", name=name.weights.stem)
+        about = _("It runs on this computer, and costs nothing. It is small, so expect mistakes.")
+    elif name:
         title = _("Answering: `{name}`, a real model", name=name)
         about = _(
             "Its replies vary and may cost money. Used in this kernel: {calls} of {budget} calls, {tokens} tokens.",

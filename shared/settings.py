@@ -11,6 +11,7 @@ from typing import Any
 PACKAGE = Path(__file__).parent
 ROOT = PACKAGE.parent
 EDITION_FILE = PACKAGE / "edition.json"
+WORK_FOLDER = "my-work"
 during_check = threading.Event()
 
 
@@ -44,9 +45,14 @@ def edition() -> dict[str, Any]:
     return json.loads(EDITION_FILE.read_text(encoding="utf-8")) if EDITION_FILE.exists() else {}
 
 
-def env_files() -> list[Path]:
+def home() -> Path:
+    """Where the learner's own files go: beside `start.py` or, for an installed package, the working folder."""
+    return ROOT if (ROOT / "start.py").exists() else Path.cwd()
+
+
+def env_files(here: Path | None = None) -> list[Path]:
     """Nearest first: beside the notebook, up to two folders above it, and at the course's root."""
-    here = Path.cwd()
+    here = here or Path.cwd()
     folders = dict.fromkeys([here, *here.parents[:2], ROOT])
     # Windows editors add `.txt` and then hide it.
     return [path for folder in folders for name in (".env", ".env.txt") if (path := folder / name).is_file()]

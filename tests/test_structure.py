@@ -11,6 +11,7 @@ from importlib.metadata import packages_distributions
 
 from course import ipynb
 from course.lessons import SOLUTIONS
+from shared.models.local import engine
 from shared.settings import ROOT
 from tests.commands import thorough
 
@@ -39,6 +40,7 @@ def in_a_new_process(source):
 
 def test_every_package_that_is_imported_is_declared():
     declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    declared += [*engine.ENGINE, *engine.CONVERTER]  # These are installed with the local model.
     names = {re.match(r"[\w-]+", one)[0] for one in declared}
     modules = {name.partition(".")[0] for name in imported_by(product_and_lessons())}
     providers = packages_distributions()

@@ -9,9 +9,9 @@ from course.authoring.doc_tables import refreshed_docs
 from course.authoring.prose import translated
 from course.authoring.sources import read_lesson, written_lessons
 from course.authoring.starters import starter_notebook
-from course.files import write_whole
 from course.lessons import SOLUTIONS, in_language, notebooks_folder, require_checkout, resolve
 from shared.catalogue import INDEX, Catalogue
+from shared.files import write_whole
 from shared.settings import ROOT, SetupError
 from shared.translation import ENGLISH, languages
 
@@ -29,16 +29,19 @@ def _with_saved_output(solved: ipynb.Notebook, path: Path) -> ipynb.Notebook | N
     return {**solved, "cells": cells}
 
 
-def _lesson_files(lesson: str, run: bool, check: bool) -> Iterator[tuple[Path, str]]:
+def solved_editions(lesson: str) -> dict[str, ipynb.Notebook]:
     english = read_lesson(lesson)
-    version = versions.code_version(starter_notebook(english))
-    for code in languages():
+    return {ENGLISH: english} | {
+        code: translated(english, prose_listing(code, lesson).translations(), code)
+        for code in languages()[1:]
+    }
+
+
+def _lesson_files(lesson: str, run: bool, check: bool) -> Iterator[tuple[Path, str]]:
+    editions = solved_editions(lesson)
+    version = versions.code_version(starter_notebook(editions[ENGLISH]))
+    for code, solved in editions.items():
         path = in_language(SOLUTIONS, code) / f"{lesson}.ipynb"
-        solved = (
-            english
-            if code == ENGLISH
-            else translated(english, prose_listing(code, lesson).translations(), code)
-        )
         starter = ipynb.dumps(starter_notebook(solved, version))
         ran = None if run else _with_saved_output(solved, path)
         if ran is None and not check:

@@ -10,9 +10,9 @@ from babel.messages.pofile import read_po, write_po
 
 from course.authoring.prose import pieces
 from course.authoring.sources import read_lesson, written_lessons
-from course.files import replacing
 from course.lessons import require_checkout, resolve
 from shared.catalogue import MODULES, PREFIX
+from shared.files import replacing
 from shared.settings import PACKAGE, ROOT, SetupError
 from shared.translation import ENGLISH, LOCALE, languages, read_catalogue
 

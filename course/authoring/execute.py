@@ -8,17 +8,17 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 
 from course import ipynb
-from shared.delivery import environment_for
+from shared.delivery import Mode, environment_for
 from shared.settings import SetupError
 from shared.views.blocks import STYLE
 from shared.views.panel import WIDGET_VIEW
 
 
-def executed(notebook: ipynb.Notebook) -> ipynb.Notebook:
+def executed(notebook: ipynb.Notebook, mode: Mode = "test solved") -> ipynb.Notebook:
     node = nbformat.reads(ipynb.dumps(notebook), as_version=4)
     client = NotebookClient(
         node,
-        timeout=180,
+        timeout=900,
         startup_timeout=180,
         record_timing=False,
         store_widget_state=False,
@@ -27,7 +27,7 @@ def executed(notebook: ipynb.Notebook) -> ipynb.Notebook:
     )
     try:
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-            client.execute(cwd=folder, env={**os.environ, **environment_for("test solved")})
+            client.execute(cwd=folder, env={**os.environ, **environment_for(mode)})
     except CellExecutionError as error:
         raise SetupError(str(error)) from None
     node.metadata = nbformat.from_dict(notebook["metadata"])

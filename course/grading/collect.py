@@ -12,12 +12,12 @@ from course.grading.directory import Directory
 from course.grading.lms_names import Tag, canvas_download, is_from_moodle, read_tag
 from course.grading.names import NUMBERED_COPY, SHARED_LOGINS, personal_words, stem
 from course.grading.publish.folder import holds_results
-from course.learner.workspace import BUNDLES, DEFAULT_NAME
+from course.learner.workspace import BUNDLES
 from course.work.manifest import Manifest
 from course.work.reading import File, read_files
 from course.work.walk import clean, is_zip, walk
 from shared.catalogue import Catalogue
-from shared.settings import SetupError
+from shared.settings import WORK_FOLDER, SetupError
 
 INSTRUCTORS_FILES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".md")
 Parts = tuple[str, ...]
@@ -59,7 +59,7 @@ class HandIn:
         if names and file.lessons:
             names[-1] = re.sub("|".join(map(re.escape, file.lessons)), "hw", names[-1])
         return names[
-            : min((names.index(own) for own in (DEFAULT_NAME, BUNDLES) if own in names), default=None)
+            : min((names.index(own) for own in (WORK_FOLDER, BUNDLES) if own in names), default=None)
         ]
 
     @cached_property
@@ -154,7 +154,7 @@ class _Layout:
             return len(others) > bool(own)
         if len({one.name for one in node.manifests}) > 1 and len({one.author for one in node.manifests}) > 1:
             return True
-        if personal_words(node.name) or node.name in (DEFAULT_NAME, *SHARED_LOGINS):
+        if personal_words(node.name) or node.name in (WORK_FOLDER, *SHARED_LOGINS):
             return is_root and self._names_someone(node)
         return is_root or self._names_someone(node) or bool(_numbered_copies(node))
 
@@ -162,9 +162,7 @@ class _Layout:
         if is_from_moodle(root.place[-1]):
             return False
         is_a_folder = bool(root.children) and not is_zip(root.place[-1])
-        says_whose = (
-            root.manifests or self._is_known(root) or any(DEFAULT_NAME in f.parts for f in root.files)
-        )
+        says_whose = root.manifests or self._is_known(root) or any(WORK_FOLDER in f.parts for f in root.files)
         return (alone and is_a_folder and not says_whose) or self._holds_several(root, is_root=True)
 
     def of_roots(self, roots: list[HandIn]) -> Iterator[HandIn]:

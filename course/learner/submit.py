@@ -5,11 +5,12 @@ import secrets
 from itertools import count
 from pathlib import Path
 
-from course.files import safe_name, write_whole, write_zip
+from course.files import safe_name, write_zip
 from course.learner.progress import print_line, standings
 from course.learner.workspace import AUTHOR_FILE, BUNDLES, Workspace
 from course.lessons import published, resolve
 from course.work import manifest
+from shared.files import write_whole
 from shared.settings import SetupError
 from shared.translation import _
 

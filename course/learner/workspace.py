@@ -6,13 +6,12 @@ from datetime import datetime
 from pathlib import Path
 
 from course import ipynb, versions
-from course.files import write_whole
 from course.lessons import SOLUTIONS, in_language, notebooks_folder, published, resolve
 from course.work.walk import Entry, walk
-from shared.settings import ROOT, SetupError
+from shared.files import write_whole
+from shared.settings import WORK_FOLDER, SetupError, home
 from shared.translation import _, language, languages, set_language
 
-DEFAULT_NAME = "my-work"
 BACKUPS = "old-copies"
 BUNDLES = "hand-in"
 LANGUAGE_FILE = ".language"
@@ -26,8 +25,7 @@ class Workspace:
     @classmethod
     def open(cls, folder: Path | None, lang: str | None) -> "Workspace":
         """Also sets the language: the one asked for, or else the one last started here."""
-        home = ROOT if (ROOT / "start.py").exists() else Path.cwd()
-        root = (folder or home / DEFAULT_NAME).resolve()
+        root = (folder or home() / WORK_FOLDER).resolve()
         remembered = root / LANGUAGE_FILE
         if not lang and remembered.is_file() and (code := remembered.read_text()) in languages():
             set_language(code)

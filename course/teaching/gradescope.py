@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from course.files import write_whole, write_zip
+from course.files import write_zip
 from course.grading.publish.feedback import case_text
 from course.lessons import require_checkout, resolve
 from course.own_exercises import OwnExercises
@@ -20,6 +20,7 @@ from course.work.doubts import doubts
 from course.work.reading import read_files
 from course.work.walk import walk
 from shared.catalogue import COURSE
+from shared.files import write_whole
 from shared.settings import SetupError
 from shared.translation import set_language
 

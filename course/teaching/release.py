@@ -4,10 +4,11 @@ import json
 from pathlib import Path
 from typing import Any
 
-from course.files import digest, write_whole, write_zip
+from course.files import digest, write_zip
 from course.lessons import require_checkout, resolve
 from course.own_exercises import OwnExercises
 from course.teaching.edition import edition_files
+from shared.files import write_whole
 from shared.settings import EDITION_FILE, ROOT, SetupError
 from shared.translation import ENGLISH, N_, translate
 

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from course import ipynb
 from course.authoring.starters import BEGIN, starter_notebook
-from course.files import write_whole, write_zip
+from course.files import write_zip
 from course.grading.names import squashed
 from course.lessons import SOLUTIONS, require_checkout, resolve
 from shared.catalogue import COURSE
+from shared.files import write_whole
 from shared.settings import SetupError
 
 FIRST_NAMES = ["Ana", "Ben", "Chloé", "Dev", "Eva", "Femi", "Gus", "Hana", "Iván", "Jun", "Kim"]

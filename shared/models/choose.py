@@ -4,15 +4,18 @@ import difflib
 import io
 import os
 import re
+from dataclasses import dataclass
+from pathlib import Path
 
 from dotenv import dotenv_values, load_dotenv
 from langchain_core.language_models import BaseChatModel
 
 from shared.delivery import delivery
 from shared.models.env_file import env_texts
+from shared.models.local import files
 from shared.models.offline import practice_model
 from shared.models.providers import Choice, parse_choice, real_model
-from shared.settings import SetupError
+from shared.settings import SetupError, home
 from shared.translation import _
 
 SETTING = "COURSE_MODEL"
@@ -37,21 +40,43 @@ def _setting_in(text: str) -> str:
     return value or ""
 
 
-def chosen_model() -> Choice | None:
-    """The real model that was asked for, if any. Only then do the keys in `.env` reach the environment."""
+@dataclass(frozen=True)
+class LocalChoice:
+    path: str
+    """Empty for the course's own model."""
+
+    def __str__(self) -> str:
+        return f"local:{self.path}" if self.path else "local"
+
+    @property
+    def weights(self) -> Path:
+        return (home() / Path(self.path).expanduser()).resolve() if self.path else files.own_weights()
+
+
+def chosen_model() -> Choice | LocalChoice | None:
+    """The real model that was asked for, if any. Only for a hosted one do `.env`'s keys reach the environment."""
     if not delivery().may_use_a_real_model:
         return None
-    texts = env_texts()
-    setting = (os.environ.get(SETTING) or next(filter(None, map(_setting_in, texts)), "")).strip()
+    texts, from_the_shell = env_texts(), os.environ.get(SETTING)
+    setting = (from_the_shell or next(filter(None, map(_setting_in, texts)), "")).strip()
     if setting.lower() in ("", "practice"):
         return None
+    kind, _colon, path = setting.partition(":")
+    if kind.strip().lower() == "local":
+        return LocalChoice(path.strip())
     choice = parse_choice(setting)
     for text in texts:
         load_dotenv(stream=io.StringIO(text))
+    if from_the_shell is None:
+        os.environ.pop(SETTING, None)  # Or it would hide the next change to the file.
     return choice
 
 
 def get_model() -> BaseChatModel:
     """The practice model, or the real one that `COURSE_MODEL` names."""
     choice = chosen_model()
+    if isinstance(choice, LocalChoice):
+        from shared.models.local.chat import local_model
+
+        return local_model(choice.weights)
     return real_model(choice) if choice else practice_model(fit_for_checks=False)

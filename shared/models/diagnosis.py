@@ -55,6 +55,8 @@ def refuses_forcing(error: BaseException) -> bool:
 
 def diagnose(error: BaseException, model: str, key_name: str) -> SetupError | None:
     """None for a failure that is not the set-up's fault, such as a malformed conversation."""
+    if ours := next((cause for cause in causes(error) if isinstance(cause, SetupError)), None):
+        return ours
     status = next(filter(None, map(_status, causes(error))), None)
     if refuses_forcing(error):
         return ForcedChoiceError(

@@ -11,7 +11,7 @@ from shared.settings import SetupError
 from shared.translation import _
 
 
-def _text_of(path: Path) -> str:
+def text_of_file(path: Path) -> str:
     try:
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
@@ -22,7 +22,7 @@ def _text_of(path: Path) -> str:
 
 def env_texts() -> list[str]:
     """Nearest first."""
-    return [_text_of(path) for path in settings.env_files()]
+    return [text_of_file(path) for path in settings.env_files()]
 
 
 def _values() -> dict[str, str]:

@@ -43,22 +43,24 @@ def _is_not_the_meter_s(record: logging.LogRecord) -> bool:
 class Meter(BaseCallbackHandler):
     raise_error = True
     run_inline = True
-    calls_in_kernel = tokens_in_kernel = 0
+    calls_in_kernel = free_calls_in_kernel = tokens_in_kernel = 0
     _lock = threading.Lock()
 
-    def __init__(self, model_name: str, key_name: str = "") -> None:
-        self._key_name = key_name
+    def __init__(self, model_name: str, key_name: str = "", *, is_free: bool = False) -> None:
+        self._key_name, self._is_free = key_name, is_free
         self.model_name = model_name
         self.requests: list[Request] = []
         self._earlier_calls: dict[UUID, list[Asked]] = {}
         logging.getLogger("langchain_core.callbacks.manager").addFilter(_is_not_the_meter_s)
 
-    @classmethod
-    def spend(cls) -> None:
+    def _spend(self) -> None:
         if during_check.is_set():
             raise SetupError(_(OWN_MODEL))
-        with cls._lock:
-            if cls.calls_in_kernel >= call_budget():
+        with self._lock:
+            if self._is_free:
+                Meter.free_calls_in_kernel += 1
+                return
+            if Meter.calls_in_kernel >= call_budget():
                 raise SetupError(
                     _(
                         "This kernel has used its budget of {count} calls to a real model: look for a loop, "
@@ -66,10 +68,10 @@ class Meter(BaseCallbackHandler):
                         count=call_budget(),
                     )
                 )
-            cls.calls_in_kernel += 1
+            Meter.calls_in_kernel += 1
 
     def on_chat_model_start(self, serialized: Any, messages: list[list[BaseMessage]], **kwargs: Any) -> None:
-        self.spend()
+        self._spend()
         options = kwargs.get("invocation_params", {})
         request: Request = {"model": self.model_name, "messages": convert_to_openai_messages(messages[0])}
         if options.get("tools"):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from itertools import chain, repeat
+from typing import Any
 
 import httpx2
 from langchain_openai import ChatOpenAI
@@ -15,29 +16,35 @@ from shared.translation import _
 FIT_FOR_CHECKS = "course_fit_for_checks"
 
 
-class OfflineClient(httpx2.Client):
-    def __init__(self, endpoint: OfflineTransport) -> None:
-        super().__init__(transport=endpoint, trust_env=False)
-        self.requests = endpoint.requests
+class KeepingClient(httpx2.Client):
+    """It has its transport's list of every request's body."""
+
+    def __init__(self, transport: Any) -> None:
+        super().__init__(transport=transport, trust_env=False)
+        self.requests: list[Request] = transport.requests
 
 
-def offline_model(
-    name: str, respond: Callable[[Request], Turn], *, fit_for_checks: bool = True
-) -> ChatOpenAI:
-    endpoint = OfflineTransport(respond)
+def model_behind(transport: Any, name: str, **options: Any) -> ChatOpenAI:
+    """The transport alone decides where a request goes, whatever address or proxy the environment names."""
     return ChatOpenAI(
         model=name,
         api_key=SecretStr("no-key-needed"),
         base_url="http://offline.invalid/v1",
-        http_client=OfflineClient(endpoint),
-        http_async_client=httpx2.AsyncClient(transport=endpoint, trust_env=False),
+        http_client=KeepingClient(transport),
+        http_async_client=httpx2.AsyncClient(transport=transport, trust_env=False),
         http_socket_options=(),
         openai_proxy=None,
         stream_usage=True,
         use_responses_api=False,
         max_retries=0,
-        metadata={FIT_FOR_CHECKS: fit_for_checks},
+        **options,
     )
+
+
+def offline_model(
+    name: str, respond: Callable[[Request], Turn], *, fit_for_checks: bool = True
+) -> ChatOpenAI:
+    return model_behind(OfflineTransport(respond), name, metadata={FIT_FOR_CHECKS: fit_for_checks})
 
 
 def practice_model(*, fit_for_checks: bool = True) -> ChatOpenAI:

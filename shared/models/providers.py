@@ -48,7 +48,7 @@ def parse_choice(setting: str) -> Choice:
         # The value is not repeated, since it may be a key on the wrong line.
         raise SetupError(
             _(
-                "COURSE_MODEL must be provider:model, with one of these providers: {providers}.",
+                "COURSE_MODEL must be local, or provider:model with one of these providers: {providers}.",
                 providers=", ".join(known_providers()),
             )
         )

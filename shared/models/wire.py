@@ -33,10 +33,8 @@ class OfflineTransport(httpx2.MockTransport):
         problem = rejection(request) or self._runaway(request)
         turn = HttpError(400, problem) if problem else self._respond(request)
         if isinstance(turn, HttpError):
-            kind = "server_error" if turn.status >= 500 else "invalid_request_error"
-            error = {"message": turn.message, "type": kind, "param": None, "code": None}
-            return httpx2.Response(turn.status, json={"error": error}, headers={"retry-after-ms": "1"})
-        return _completion(request, self._message(turn, request))
+            return refusal(turn)
+        return completion(request, _reply(request, self._message(turn, request)))
 
     def _runaway(self, request: Request) -> str | None:
         turns = sum(message["role"] == "assistant" for message in since_question(request["messages"]))
@@ -60,20 +58,35 @@ class OfflineTransport(httpx2.MockTransport):
         return {"role": "assistant", "content": None, "tool_calls": calls}
 
 
-def _completion(request: Request, message: dict[str, Any]) -> httpx2.Response:
+def refusal(error: HttpError) -> httpx2.Response:
+    kind = "server_error" if error.status >= 500 else "invalid_request_error"
+    body = {"message": error.message, "type": kind, "param": None, "code": None}
+    return httpx2.Response(error.status, json={"error": body}, headers={"retry-after-ms": "1"})
+
+
+def _reply(request: Request, message: dict[str, Any]) -> dict[str, Any]:
     read, written = (
         len(json.dumps(part, ensure_ascii=False)) // CHARACTERS_PER_TOKEN
         for part in ([request["messages"], request.get("tools")], message)
     )
-    usage = {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written}
     finish = "tool_calls" if "tool_calls" in message else "stop"
-    head = {"id": "chatcmpl-offline", "created": 0, "model": request["model"]}
-    if not request.get("stream"):
-        choices = [{"index": 0, "message": message, "finish_reason": finish}]
-        return httpx2.Response(
-            200, json={**head, "object": "chat.completion", "choices": choices, "usage": usage}
-        )
+    return {
+        "id": "chatcmpl-offline",
+        "created": 0,
+        "model": request["model"],
+        "object": "chat.completion",
+        "choices": [{"index": 0, "message": message, "finish_reason": finish}],
+        "usage": {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written},
+    }
 
+
+def completion(request: Request, reply: dict[str, Any]) -> httpx2.Response:
+    """A whole reply, as a stream if the request asks for one."""
+    if not request.get("stream"):
+        return httpx2.Response(200, json=reply)
+
+    message, finish = reply["choices"][0]["message"], reply["choices"][0]["finish_reason"]
+    head = {key: reply[key] for key in ("id", "created", "model")}
     words = (message["content"] or "").split(" ")
     deltas: list[dict[str, Any]] = [{"role": "assistant", "content": words[0]}]
     deltas += [{"content": f" {word}"} for word in words[1:]]
@@ -81,7 +94,7 @@ def _completion(request: Request, message: dict[str, Any]) -> httpx2.Response:
     chunks: list[dict[str, Any]] = [{"choices": [{"index": 0, "delta": delta}]} for delta in deltas]
     chunks += [
         {"choices": [{"index": 0, "delta": {}, "finish_reason": finish}]},
-        {"choices": [], "usage": usage},
+        {"choices": [], "usage": reply["usage"]},
     ]
     events = [json.dumps({**head, "object": "chat.completion.chunk", **chunk}) for chunk in chunks]
     body = "".join(f"data: {event}\n\n" for event in [*events, "[DONE]"])
