@@ -1,21 +1,24 @@
 """Fills a tool's parameters from what was said."""
 
+import json
 import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from shared.models.practice.mentions import EXPRESSION, Mention, mentions
+from shared.models.practice.mentions import EXPRESSION, Mention, in_digits, mentions
+from shared.models.practice.picking import asked_words, candidate, pick
 from shared.models.practice.words import Lexicon, fold, meanings, name_meanings, split_words
 from shared.translation import _
 
 Schema = dict[str, Any]
 # The kinds of mention that suit a parameter, going by the words in its name.
 SUITED = {
-    "email recipient": ("email", "name"),
-    "url link": ("url",),
-    "date day time": ("date",),
-    "id number code sku isbn reference": ("id", "number", "code", "quoted"),
-    "symbol ticker currency": ("code", "name", "id"),
+    "email recipient": ("email", "name", "quoted"),
+    "url link": ("url", "quoted"),
+    "date day time": ("date", "quoted"),
+    "code sku reference": ("id", "number", "code", "quoted"),
+    "id number isbn": ("id", "number", "quoted"),
+    "symbol ticker currency": ("code", "name", "id", "quoted"),
     "path file filename zone timezone": ("id", "quoted", "name", "code"),
     "city country location name language origin destination": ("name", "quoted", "code"),
 }
@@ -75,6 +78,26 @@ class Filler:
             return ("number",)
         return self._suited(name) or (("quoted",) if self._means(name, FREE_TEXT) else ANY_TEXT)
 
+    def _suits(self, mention: Mention, name: str, kinds: tuple[str, ...]) -> bool:
+        if (mention.kind if kinds in (ANY_TEXT, ("quoted",)) else mention.shape) not in kinds:
+            return False
+        return (
+            mention.kind not in ("id", "number") or not self._means(name, "id") or self._is_id(mention, name)
+        )
+
+    def _is_id(self, mention: Mention, name: str) -> bool:
+        """`order 59` is an order's id. `59 euros for my order` and `my order, to flat B2` are not."""
+        label = name_meanings(name, self.words)
+        own = label | self.tool_words | name_meanings("number", self.words)
+        before = meanings("".join(re.findall(r"(\w+)[\s#:=]*$", mention.before)), self.words)
+        named_elsewhere = label & meanings(self.sentence, self.words) and not before & own
+        if mention.kind == "id":
+            return not (before and named_elsewhere)
+        counted = meanings("".join(re.findall(r"^ (\w+s)\b", mention.after)), self.words)
+        return (
+            bool(before) and not named_elsewhere and (not counted or bool(before & label and counted <= own))
+        )
+
     def _take(self, mention: Mention | None, schema: Schema) -> Any:
         if mention is None:
             return None
@@ -103,15 +126,18 @@ class Filler:
         for mention in self.unused:
             neighbours = split_words(mention.before)[-1:]
             if mention.kind == "number":
-                neighbours += re.findall(r"^\s*([^\W\d]+)", mention.after.replace("%", " percent"))
+                unit = rf"^\s*(?!(?:{'|'.join(self.words.between['power'])})\b)([^\W\d]+)"
+                neighbours += re.findall(unit, mention.after.replace("%", " percent"))
             elif kinds == ANY_TEXT and self._names_it(mention, label):
                 return self._take(mention, schema)
             spelled_out = re.search(rf"\b{re.escape(fold(name))}\s*[=:]\s*$", mention.before)
-            if (mention.kind in kinds and label & meanings(" ".join(neighbours), self.words)) or (
+            if (self._suits(mention, name, kinds) and label & meanings(" ".join(neighbours), self.words)) or (
                 spelled_out and (mention.kind == "number" or kinds != ("number",))
             ):
                 return self._take(mention, schema)
-        return self._take(next((m for m in self._directed(name) if m.kind in kinds), None), schema)
+        return self._take(
+            next((m for m in self._directed(name) if self._suits(m, name, kinds)), None), schema
+        )
 
     def _names_it(self, mention: Mention, label: frozenset[str]) -> bool:
         """`the products table`, `the key currency`: a plain word beside the parameter's own name."""
@@ -136,11 +162,17 @@ class Filler:
             return self.fill(schema) or None
         if schema.get("type") == "array":
             item = plain(schema.get("items", {}))
+            if options := [one for one in item.get("anyOf", [item]) if "const" in one]:
+                offered = [candidate({**one, "name": str(one["const"])}) for one in options]
+                return [one.name for one in pick(offered, asked_words(self.sentence, self.words))]
             return list(iter(lambda: self._unlabelled(name, item), None)) or None
-        if self._means(name, "expression formula") and (match := re.search(EXPRESSION, self.sentence)):
-            return match.group().replace("^", "**").replace("×", "*")
-        suitable = (m for kind in self._kinds(name, schema) for m in self.unused if m.kind == kind)
-        return self._take(next(suitable, None), schema)
+        if self._means(name, "expression formula") and (
+            match := re.search(EXPRESSION, in_digits(self.sentence, self.words))
+        ):
+            return re.sub("[×x]|times", "*", match.group()).replace("^", "**").replace("÷", "/")
+        kinds = self._kinds(name, schema)
+        in_order = (m for kind in kinds for m in self.unused if kind in (m.kind, m.shape))
+        return self._take(next((m for m in in_order if self._suits(m, name, kinds)), None), schema)
 
     def _from_context(self, name: str, schema: Schema) -> Any:
         """What the sentence leaves out may be in the last result, or in something said earlier."""
@@ -149,8 +181,11 @@ class Filler:
             return self.result if self.result and self._means(name, "text content body") else None
         if kinds == ANY_TEXT or "enum" in schema or schema.get("type") in ("array", "object", "boolean"):
             return None
+        if kinds == ("number",) and not self._means(name, "id"):
+            return json.loads(self.result) if re.fullmatch(r"-?(0|[1-9]\d*)(\.\d+)?", self.result) else None
         known = [*mentions(self.result, self.words), *reversed(mentions(self.earlier, self.words))]
-        return self._take(next((mention for mention in known if mention.kind == kinds[0]), None), schema)
+        suitable = (m for m in known if m.kind == kinds[0] and self._suits(m, name, kinds))
+        return self._take(next(suitable, None), schema)
 
     def _leftover(self, name: str, schema: Schema) -> str | None:
         """For text with no obvious shape: the topic, or the words that did not choose the tool."""

@@ -8,7 +8,8 @@ from functools import lru_cache
 from typing import Any
 
 from shared.models.practice.mentions import QUOTED
-from shared.models.practice.words import Lexicon, lexicon_of, meanings, name_meanings
+from shared.models.practice.words import Lexicon, lexicon, lexicon_of, meanings, name_meanings, split_words
+from shared.translation import ENGLISH
 
 NAME_WEIGHT, DESCRIPTION_WEIGHT, SCHEMA_WEIGHT = 3.0, 1.5, 0.5
 
@@ -20,6 +21,7 @@ class Candidate:
     name_words: frozenset[str]
     description_words: frozenset[str]
     schema_words: frozenset[str]
+    only_reads: bool
 
     @property
     def words(self) -> frozenset[str]:
@@ -52,6 +54,7 @@ def _read_function(as_json: str) -> Candidate:
         name_meanings(function["name"], words),
         meanings(description, words),
         meanings(about_parameters, words),
+        any(word in words.reading | lexicon(ENGLISH).reading for word in split_words(function["name"])[:1]),
     )
 
 

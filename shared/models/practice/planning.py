@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 from shared.models.practice.arguments import Filler, missing
@@ -30,6 +31,15 @@ class Step:
         return missing(self.tool.schema, self.arguments)
 
 
+@dataclass(frozen=True)
+class Part:
+    """A sentence of the question. Each `then` starts a new stage."""
+
+    stage: int
+    text: str
+    steps: list[Step]
+
+
 def _split(text: str, separator: str) -> list[str]:
     unquoted = re.sub(QUOTED, lambda match: "_" * len(match.group()), fold(text))
     cuts = [edge for match in re.finditer(separator, unquoted) for edge in match.span()]
@@ -55,23 +65,28 @@ def steps_for(tool: Candidate, sentence: str, talk: Situation) -> list[Step]:
     return steps
 
 
-def _stage_steps(stage: str, tools: list[Candidate], talk: Situation) -> list[Step]:
-    steps: list[Step] = []
-    for sentence in _split(stage, rf"(?<=[.?!;])\s+|\b(?:{talk.words.also})\b,?"):
-        for rank, tool in enumerate(pick(tools, asked_words(sentence, talk.words))):
-            found = steps_for(tool, sentence, talk)
-            if found[0].lacks:
-                found = steps_for(tool, stage, talk)
-            steps += [step for step in found if step not in steps and not (rank and step.lacks)]
-    return steps
+def plan(tools: list[Candidate], talk: Situation) -> list[Part]:
+    parts = []
+    stages = _split(talk.question, rf"(?:,|\s[^\W\d]{{1,3}})?\s(?:{talk.words.then})\b,?")
+    for index, stage in enumerate(stages):
+        for sentence in _split(stage, rf"(?<=[.?!;])\s+|\b(?:{talk.words.also})\b,?"):
+            steps: list[Step] = []
+            for rank, tool in enumerate(pick(tools, asked_words(sentence, talk.words))):
+                found = steps_for(tool, sentence, talk)
+                if found[0].lacks:
+                    found = steps_for(tool, stage, talk)
+                steps += [step for step in found if not (rank and step.lacks)]
+            parts.append(Part(index, sentence, steps))
+    return parts
 
 
-def next_steps(tools: list[Candidate], talk: Situation) -> list[Step]:
-    """The steps of the first part of the question that has not been dealt with yet."""
-    done = Counter(talk.called)
-    for stage in _split(talk.question, rf"(?:,|\s\w{{1,3}})?\s(?:{talk.words.then})\b,?"):
+def next_steps(parts: list[Part], called: list[str]) -> list[Step]:
+    """The steps of the first stage of the question that has not been dealt with yet."""
+    done = Counter(called)
+    for _stage, together in groupby(parts, lambda part: part.stage):
+        steps = [step for part in together for step in part.steps]
         waiting = []
-        for step in _stage_steps(stage, tools, talk):
+        for step in (step for index, step in enumerate(steps) if step not in steps[:index]):
             if done[step.tool.name]:
                 done[step.tool.name] -= 1
             else:

@@ -2,15 +2,20 @@
 
 import json
 import re
+from itertools import pairwise
 
 from shared.models.practice.arguments import Filler, with_blanks
+from shared.models.practice.doubts import doubts
+from shared.models.practice.mentions import mentions
 from shared.models.practice.picking import Candidate, asked_words, candidate, ranked
-from shared.models.practice.planning import Situation, Step, next_steps, steps_for
-from shared.models.practice.words import lexicon_of, split_words
-from shared.models.turns import Request, Turn, call, since_question, text_of
-from shared.translation import translate
+from shared.models.practice.planning import Situation, Step, next_steps, plan, steps_for
+from shared.models.practice.words import fold, lexicon_of, meanings, name_meanings, split_words
+from shared.models.turns import HttpError, Request, Turn, call, since_question, text_of
+from shared.translation import N_, _, translate, wordings
 
 LONGEST_TEXT = 2000
+ASKS = N_("To use {tool} I need to know: {lacks}.")
+ADVICE = N_("For a real language model, run `python start.py model`.")
 
 
 def practice_turn(request: Request) -> Turn:
@@ -19,9 +24,16 @@ def practice_turn(request: Request) -> Turn:
     choice = request.get("tool_choice") or "auto"
     if isinstance(choice, dict):
         tools = [tool for tool in tools if tool.name == choice["function"]["name"]]
-    steps = [] if choice == "none" or _small_talk(talk) else next_steps(tools, talk)
+    if not tools and any('<message type="' in text_of(message) for message in request["messages"][-1:]):
+        # Any reply to a transcript would be kept as its summary, in place of the conversation.
+        return HttpError(400, f"{_('The practice model cannot summarize a conversation.')} {_(ADVICE)}")
+    parts = [] if choice == "none" or _small_talk(talk) else plan(tools, talk)
+    steps = next_steps(parts, talk.called)
+    grave, slight = doubts(parts, talk.words)
+    if steps and len(talk.question) >= LONGEST_TEXT:
+        grave = [f"{talk.question[-20:]}…"]
     if choice in ("auto", "none"):
-        ready = [step for step in steps if not step.lacks]
+        ready = [step for step in steps if not step.lacks and not grave]
     else:
         untried = [tool for tool in tools if tool.name not in talk.called]
         best = ranked(untried or tools, asked_words(talk.question, talk.words))[0]
@@ -33,44 +45,83 @@ def practice_turn(request: Request) -> Turn:
     if schema := request.get("response_format", {}).get("json_schema", {}).get("schema"):
         found = Filler(talk.question, talk.words).fill(schema)
         return json.dumps(with_blanks(schema, found), ensure_ascii=False)
-    return _answer(talk, steps, tools, choice == "none")
+    return _answer(talk, steps, tools if choice != "none" else [], grave or slight, bool(grave))
 
 
 def _conversation(request: Request) -> Situation:
-    said = [text_of(message)[:LONGEST_TEXT] for message in request["messages"] if message["role"] == "user"]
+    said: list[str] = []
+    for before, message in pairwise([{}, *request["messages"]]):
+        if message["role"] == "user":
+            text = text_of(message)[:LONGEST_TEXT]
+            answer = said and before["role"] == "assistant" and _as_answer(text, text_of(before))
+            said.append(f"{said.pop().rstrip('.?! ')}, {answer}" if answer else text)
     question = said.pop() if said else ""
     recent = since_question(request["messages"])
     return Situation(
         question,
         lexicon_of(question),
-        earlier=" ".join(said[-5:]),
+        earlier=" ".join(t for t in said[-5:] if not re.search(rf"\b(?:{lexicon_of(t).denials})\b", fold(t))),
         results=[text_of(message)[:LONGEST_TEXT] for message in recent if message["role"] == "tool"],
         called=[one["function"]["name"] for message in recent for one in message.get("tool_calls") or []],
     )
 
 
+def _as_answer(text: str, last_reply: str) -> str | None:
+    """If the model has just asked for values and `text` holds nothing else, `text` with their name before it."""
+    patterns = (
+        re.escape(one).replace(r"\{tool\}", r"\S+").replace(r"\{lacks\}", "(.+)") for one in wordings(ASKS)
+    )
+    asked = next((found[1] for pattern in patterns if (found := re.search(pattern, last_reply))), "")
+    words, lacks = lexicon_of(text), asked.split(", ")
+    label = name_meanings(f"{asked} number", words)
+    values = [
+        m
+        for m in mentions(f"_ {text}", words)
+        if fold(m.value) not in words.polite and not meanings(m.value, words) & label
+    ]
+    if not asked or not 0 < len(values) <= len(lacks) or re.search(rf"\b(?:{words.denials})\b", fold(text)):
+        return None
+    return ", ".join(
+        f"{name.split('_')[-1]} {value.written}" for name, value in zip(lacks, values, strict=False)
+    )
+
+
 def _small_talk(talk: Situation) -> bool:
-    polite = talk.words.filler | talk.words.greetings | talk.words.thanks
-    return set(split_words(talk.question)) <= polite and not re.search(r"\d", talk.question)
+    return set(split_words(talk.question)) <= talk.words.polite and not re.search(r"\d", talk.question)
 
 
-def _answer(talk: Situation, steps: list[Step], tools: list[Candidate], forbidden: bool) -> str:
+def _answer(
+    talk: Situation, steps: list[Step], tools: list[Candidate], unused: list[str], grave: bool
+) -> str:
     code, words = talk.words.code, set(split_words(talk.question))
-    if talk.results:
-        return translate("Here is what I found: {results}", code, results=_in_a_row(talk.results))
-    if _small_talk(talk) and words & talk.words.thanks:
+    found = (
+        [translate("Here is what I found: {results}", code, results=_in_a_row(talk.results))]
+        if talk.results
+        else []
+    )
+    if steps and not grave:
+        return "\n".join(
+            [*found, translate(ASKS, code, tool=steps[0].tool.name, lacks=", ".join(steps[0].lacks))]
+        )
+    if unused:
+        quoted = ", ".join(f"“{one.strip('.,;?!¿¡ ')}”" for one in dict.fromkeys(unused))
+        reason = translate(
+            "I only match words, and cannot work out what to do with {unused}.", code, unused=quoted
+        )
+    elif found:
+        return found[0]
+    elif _small_talk(talk) and words & talk.words.thanks:
         return translate("Glad to help.", code)
-    if _small_talk(talk) and words & talk.words.greetings:
+    elif _small_talk(talk) and words & talk.words.greetings:
         return translate("Hello! How can I help?", code)
-    if steps:
-        lacks = ", ".join(steps[0].lacks)
-        return translate("To use {tool} I need to know: {lacks}.", code, tool=steps[0].tool.name, lacks=lacks)
-    if forbidden or not tools:
-        return translate(
+    elif tools:
+        names = ", ".join(tool.name for tool in tools)
+        reason = translate("None of my tools fits that request. I was offered: {names}.", code, names=names)
+    else:
+        reason = translate(
             "I have no tool that I may use, and a rule-based stand-in knows nothing by itself.", code
         )
-    names = ", ".join(tool.name for tool in tools)
-    return translate("None of my tools fits that request. I was offered: {names}.", code, names=names)
+    return "\n".join([*found, f"{reason} {translate(ADVICE, code)}"])
 
 
 def _in_a_row(results: list[str]) -> str:

@@ -11,11 +11,11 @@ import snowballstemmer
 from shared.translation import ENGLISH, LOCALE, language, languages
 
 OPERATORS = {
-    r"\*\*|\^": "power",
-    r"[*×x]|times": "multiply",
-    r"\+": "add",
-    r"[/÷]": "divide",
-    r" - ": "subtract",
+    "power": r"\*\*|\^",
+    "multiply": r"[*×x]|times",
+    "add": r"\+",
+    "divide": r"[/÷]",
+    "subtract": r" - ",
 }
 
 
@@ -36,21 +36,25 @@ class Lexicon:
     def __init__(self, code: str) -> None:
         lists = tomllib.loads((LOCALE / code / "words.toml").read_text(encoding="utf-8"))
         self.code = code
-        self.filler, self.greetings, self.thanks, self.negations = (
-            set(split_words(lists[key])) for key in ("filler", "greetings", "thanks", "negations")
+        self.filler, self.greetings, self.thanks, self.negations, self.amounts, self.reading = (
+            set(split_words(lists[key]))
+            for key in ("filler", "greetings", "thanks", "negations", "amounts", "reading")
         )
-        self.joiners, self.also, self.then, self.topic, self.origin, self.destination = (
+        self.joiners, self.also, self.then, self.topic, self.origin, self.destination, self.denials = (
             "|".join(map(fold, lists[key]))
-            for key in ("joiners", "also", "then", "topic", "origin", "destination")
+            for key in ("joiners", "also", "then", "topic", "origin", "destination", "denials")
         )
         self.numbers = split_words(lists["numbers"])
+        self.decimal_marks: str = lists["decimal_marks"]
+        self.between = {name: list(map(fold, links)) for name, links in lists["between"].items()}
+        self.polite = self.filler | self.greetings | self.thanks
         self._stemmer = snowballstemmer.stemmer(lists["stemmer"])
         self._stemmer_lock = threading.Lock()
         self.stem = lru_cache(maxsize=20_000)(self._stem)
         english = self if code == ENGLISH else lexicon(ENGLISH)
         lines = [split_words(line) for line in lists["synonyms"]]
         self.meanings = {self.stem(word): english.stem(line[0]) for line in reversed(lines) for word in line}
-        self.known = self.filler | self.greetings | self.thanks | {w for line in lines for w in line[1:]}
+        self.known = self.polite | {w for line in lines for w in line[1:]}
 
     def _stem(self, word: str) -> str:
         with self._stemmer_lock:
@@ -78,8 +82,8 @@ def meanings(text: str, words: Lexicon) -> frozenset[str]:
     """The stems that carry the text's meaning, arithmetic signs included."""
     found = {words.meaning(word) for word in split_words(text) if word not in words.filler and len(word) > 1}
     undated = re.sub(r"\d+[-/]\d+[-/]\d+", "", text)
-    for sign, name in OPERATORS.items():
-        if re.search(rf"[\d)]\s*(?:{sign})\s*[-(]?\d", undated):
+    for name, sign in OPERATORS.items():
+        if re.search(rf"[\d)]\s*(?:{sign})\s*[-(.]*\d", undated):
             found |= {lexicon(ENGLISH).meaning(name), lexicon(ENGLISH).meaning("calculate")}
     return frozenset(found)
 
