@@ -34,6 +34,16 @@ def pay_invoice(invoice_id: str, amount: float) -> str:
     return "Paid."
 
 
+def add_to_cart(product_id: int, quantity: int) -> str:
+    """Add a product to the cart."""
+    return "Added."
+
+
+def price(product_id: int) -> str:
+    """Price of a product."""
+    return "45.5"
+
+
 def chat(tools, *questions, middleware=()):
     """The calls made for the last question, and the reply to it."""
     tools = [make_tools(one, shop=Shop())[0] if isinstance(one, str) else one for one in tools]
@@ -58,6 +68,9 @@ DESK = ("get_order_status", "get_return_policy", refund_order)
         (OPERATIONS, "What is .5 * 10?", ("multiply", 0.5, 10)),
         (OPERATIONS, "¿Cuánto es 12,5 * 4?", ("multiply", 12.5, 4)),
         (OPERATIONS, "¿Cuánto es 7 elevado a 2?", ("exponentiate", 7, 2)),
+        (["create_note"], "Create a note saying do not ship 5", ("create_note", "do not ship 5")),
+        ([add_to_cart], "Add product 2 to the cart, quantity 3", ("add_to_cart", 2, 3)),
+        ([price], "What is the price of product 2?", ("price", 2)),
         (DESK, "Where is order 59?", ("get_order_status", "59")),
         (DESK, "My order A100 hasn't come. Where is it?", ("get_order_status", "A100")),
         (["search"], "Search for why my headphones do not pair", ("search", "why my headphones do not pair")),
@@ -89,6 +102,10 @@ def test_it_serves_what_it_can_read_whole(tools, question, wanted):
         (DESK, "Refund order A102. No, wait.", "“No”"),
         (DESK, "Refund 10 euros of order A102", "“10”"),
         (["delete_record"], "Delete 3 records", "“3”"),
+        (DESK, "Stop the refund of order A102", "the refund"),
+        (DESK, "Where is my refund for order A102?", "my refund"),
+        (OPERATIONS, "Add 2 + 3 and also one", "“one”"),
+        (OPERATIONS, "Sum from 1 to 30", "1 to 30"),
         (["reset_database"], "Do not reset the database", "“not”"),
         ([pay_invoice], "Pay two hundred on invoice F9", "“hundred”"),
         pytest.param(DESK, f"Refund order A102.{' Well.' * 400} Or rather, don't.", "…", id="too long"),
@@ -108,6 +125,7 @@ def test_it_calls_nothing_and_names_what_it_cannot_use(tools, question, named):
     [
         (DESK, "I paid 59 euros for my order, where is it?"),
         (DESK, "I need my order ASAP"),
+        (DESK, "I placed an order 15 days ago"),
     ],
 )
 def test_it_asks_for_an_id_rather_than_take_something_else_for_one(tools, question):
@@ -138,7 +156,8 @@ def test_a_look_up_goes_ahead_and_owns_up_to_a_stray_number():
         (DESK, ["I want a refund", "Where is A103?"], [("get_order_status", "A103")]),
         (DESK, ["I want a refund", "Not A103"], []),
         (DESK, ["I want a refund", "Thanks", "A103"], []),
-        (DESK, ["It is A101, not A100", "Refund that order"], []),
+        (DESK, ["Where is order A102?", "It is A101, not A100", "Refund that order"], []),
+        ([get_weather], ["What is the weather?", "Tell me a joke"], []),
         (OPERATIONS, ["What is 3 + 4?", "Multiply that by 2"], []),
     ],
 )

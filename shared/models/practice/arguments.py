@@ -95,7 +95,9 @@ class Filler:
             return not (before and named_elsewhere)
         counted = meanings("".join(re.findall(r"^ (\w+s)\b", mention.after)), self.words)
         return (
-            bool(before) and not named_elsewhere and (not counted or bool(before & label and counted <= own))
+            bool(before)
+            and not named_elsewhere
+            and (not counted or bool(before & label and counted <= self.tool_name))
         )
 
     def _take(self, mention: Mention | None, schema: Schema) -> Any:

@@ -14,20 +14,25 @@ def doubts(parts: list[Part], words: Lexicon) -> tuple[list[str], list[str]]:
     steps = [step for part in parts for step in part.steps]
     has_sum = any(_operations(step, words) for step in steps)
     reads = not has_sum and all(step.tool.only_reads for step in steps)
+    named = {word for step in steps for word in step.tool.name_words}
+    verbs = {word for step in steps if not step.tool.only_reads for word in step.tool.verb}
+    idle = words.polite - {*words.numbers}
     grave: list[str] = []
     slight = [] if reads else grave
     for part in parts if steps else []:
         text = _unpassed(part.text, steps, words)
         values = [m for m in mentions(text, words) if m.shape in ("id", "number", "amount")]
-        denial = re.search(rf"\b(?:{words.denials})\b", fold(text))
+        denial = next((one for one in words.denials_in(text) if not meanings(one[0], words) & named), None)
         if denial and (not reads or any(m.position > denial.start() for m in values)):
             grave.append(text[denial.start() : denial.end()])
         elif any(_operations(step, words) for step in part.steps):
             follows_one = sum(len(other.steps) for other in parts if other.stage == part.stage - 1) == 1
             whole = all(_is_whole_sum(step, part.text, follows_one, words) for step in part.steps)
-            if not whole or any(m.kind == "amount" for m in values):
+            if not whole or any(m.kind == "amount" for m in mentions(part.text, words)):
                 grave.append(part.text)
-        elif not part.steps and (has_sum or part.stage) and set(split_words(text)) - words.polite:
+        elif verbs & meanings(" ".join(re.findall(rf"\b(?:{words.definite}) (\w+)", fold(text))), words):
+            grave.append(part.text)
+        elif not part.steps and (has_sum or part.stage) and set(split_words(text)) - idle:
             slight.append(part.text)
         else:
             for mention in (m for m in values if not _is_used(m, steps)):
@@ -36,7 +41,7 @@ def doubts(parts: list[Part], words: Lexicon) -> tuple[list[str], list[str]]:
 
 
 def _unpassed(text: str, steps: list[Step], words: Lexicon) -> str:
-    """The text, less what a tool is given to read for itself: a quotation, a passage, `no` before a switch."""
+    """The text, less what a tool reads for itself: a quotation, a passage, `no` before a switch."""
     for step in steps:
         for name, value in step.arguments.items():
             if value is False:
@@ -55,7 +60,7 @@ def _is_used(mention: Mention, steps: list[Step]) -> bool:
 
 
 def _operations(step: Step, words: Lexicon) -> list[str]:
-    """The arithmetic that a tool says it does, if it takes an expression or only numbers."""
+    """The arithmetic that a tool says it does, if it takes an expression or just two numbers."""
     parameters = step.tool.schema.get("properties", {})
     if re.fullmatch(EXPRESSION, str(step.arguments.get(next(iter(parameters), "")))) and (
         step.tool.words & name_meanings("calculate expression formula", words)
@@ -64,6 +69,9 @@ def _operations(step: Step, words: Lexicon) -> list[str]:
     if len(parameters) != 2 or any(
         one.get("type") not in ("number", "integer") for one in parameters.values()
     ):
+        return []
+    about_sums = name_meanings(f"{' '.join(OPERATORS)} calculate number two tool", words)
+    if not (step.tool.name_words <= about_sums or all(len(name) == 1 for name in parameters)):
         return []
     return [name for name in OPERATORS if name_meanings(name, words) & step.tool.words]
 
@@ -90,5 +98,6 @@ def _is_whole_sum(step: Step, sentence: str, follows_one: bool, words: Lexicon) 
     return not (
         re.search(r"[^a-z\s.,:;?!¿¡'’=$€£]", rest)
         or said & {*words.numbers, *operators}
+        or re.search(rf"\b(?:{words.origin}) {NUMBER} (?:{words.destination}) ", text)
         or meanings(" ".join(said - words.polite), words) - allowed
     )

@@ -22,6 +22,7 @@ class Candidate:
     description_words: frozenset[str]
     schema_words: frozenset[str]
     only_reads: bool
+    verb: frozenset[str]
 
     @property
     def words(self) -> frozenset[str]:
@@ -48,6 +49,7 @@ def _read_function(as_json: str) -> Candidate:
         f"{name} {one.get('description', '')} {one.get('enum', '')}"
         for name, one in schema.get("properties", {}).items()
     )
+    command = "".join(re.findall(rf"^(\w+) (?:{words.indefinite}) ", description))
     return Candidate(
         function["name"],
         schema,
@@ -55,6 +57,7 @@ def _read_function(as_json: str) -> Candidate:
         meanings(description, words),
         meanings(about_parameters, words),
         any(word in words.reading | lexicon(ENGLISH).reading for word in split_words(function["name"])[:1]),
+        name_meanings(function["name"], words) & meanings(command, words),
     )
 
 

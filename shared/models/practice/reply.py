@@ -2,7 +2,8 @@
 
 import json
 import re
-from itertools import pairwise
+from dataclasses import replace
+from itertools import pairwise, takewhile
 
 from shared.models.practice.arguments import Filler, with_blanks
 from shared.models.practice.doubts import doubts
@@ -29,7 +30,7 @@ def practice_turn(request: Request) -> Turn:
         return HttpError(400, f"{_('The practice model cannot summarize a conversation.')} {_(ADVICE)}")
     parts = [] if choice == "none" or _small_talk(talk) else plan(tools, talk)
     steps = next_steps(parts, talk.called)
-    grave, slight = doubts(parts, talk.words)
+    grave, slight = doubts(plan(tools, replace(talk, results=[])) if parts else [], talk.words)
     if steps and len(talk.question) >= LONGEST_TEXT:
         grave = [f"{talk.question[-20:]}…"]
     if choice in ("auto", "none"):
@@ -56,18 +57,20 @@ def _conversation(request: Request) -> Situation:
             answer = said and before["role"] == "assistant" and _as_answer(text, text_of(before))
             said.append(f"{said.pop().rstrip('.?! ')}, {answer}" if answer else text)
     question = said.pop() if said else ""
+    # A denial may take back anything said up to then.
+    trusted = list(takewhile(lambda text: not lexicon_of(text).denials_in(text), reversed(said[-5:])))
     recent = since_question(request["messages"])
     return Situation(
         question,
         lexicon_of(question),
-        earlier=" ".join(t for t in said[-5:] if not re.search(rf"\b(?:{lexicon_of(t).denials})\b", fold(t))),
+        earlier=" ".join(reversed(trusted)),
         results=[text_of(message)[:LONGEST_TEXT] for message in recent if message["role"] == "tool"],
         called=[one["function"]["name"] for message in recent for one in message.get("tool_calls") or []],
     )
 
 
 def _as_answer(text: str, last_reply: str) -> str | None:
-    """If the model has just asked for values and `text` holds nothing else, `text` with their name before it."""
+    """The values that the model has just asked for, each after its name, if `text` holds nothing else."""
     patterns = (
         re.escape(one).replace(r"\{tool\}", r"\S+").replace(r"\{lacks\}", "(.+)") for one in wordings(ASKS)
     )
@@ -79,7 +82,9 @@ def _as_answer(text: str, last_reply: str) -> str | None:
         for m in mentions(f"_ {text}", words)
         if fold(m.value) not in words.polite and not meanings(m.value, words) & label
     ]
-    if not asked or not 0 < len(values) <= len(lacks) or re.search(rf"\b(?:{words.denials})\b", fold(text)):
+    if not asked or not 0 < len(values) <= len(lacks) or words.denials_in(text):
+        return None
+    if values[0].kind == "word" and len(split_words(text)) > 2:
         return None
     return ", ".join(
         f"{name.split('_')[-1]} {value.written}" for name, value in zip(lacks, values, strict=False)

@@ -44,6 +44,7 @@ class Lexicon:
             "|".join(map(fold, lists[key]))
             for key in ("joiners", "also", "then", "topic", "origin", "destination", "denials")
         )
+        self.definite, self.indefinite = "|".join(lists["definite"]), "|".join(lists["indefinite"])
         self.numbers = split_words(lists["numbers"])
         self.decimal_marks: str = lists["decimal_marks"]
         self.between = {name: list(map(fold, links)) for name, links in lists["between"].items()}
@@ -59,6 +60,9 @@ class Lexicon:
     def _stem(self, word: str) -> str:
         with self._stemmer_lock:
             return str(self._stemmer.stemWord(word))
+
+    def denials_in(self, text: str) -> list[re.Match[str]]:
+        return list(re.finditer(rf"\b(?:{self.denials})\b", fold(text)))
 
     def meaning(self, word: str) -> str:
         stem = self.stem(word)
