@@ -4,6 +4,7 @@ import json
 import re
 from dataclasses import replace
 from itertools import pairwise, takewhile
+from typing import Any
 
 from shared.models.practice.arguments import Filler, with_blanks
 from shared.models.practice.doubts import doubts
@@ -51,7 +52,8 @@ def practice_turn(request: Request) -> Turn:
 
 def _conversation(request: Request) -> Situation:
     said: list[str] = []
-    for before, message in pairwise([{}, *request["messages"]]):
+    messages: list[dict[str, Any]] = [{}, *request["messages"]]
+    for before, message in pairwise(messages):
         if message["role"] == "user":
             text = text_of(message)[:LONGEST_TEXT]
             answer = said and before["role"] == "assistant" and _as_answer(text, text_of(before))
