@@ -1,15 +1,13 @@
-"""Forty questions that a shop's customers might ask, each with the calls that it needs. Model-labelled."""
+"""Questions that a shop's customers might ask, each with the calls that it needs. Model-labelled."""
 
 from dataclasses import dataclass
-
-TOOLS = ("get_order_status", "get_return_policy", "search", "get_reviews", "calculator")
 
 
 @dataclass(frozen=True)
 class Need:
-    """A call to one of `tools`, whose result has one of `any_of` in it. So a poor argument fails too."""
+    """A call to `tool`, whose result has one of `any_of` in it. So a poor argument fails too."""
 
-    tools: tuple[str, ...]
+    tool: str
     any_of: tuple[str, ...]
 
 
@@ -23,22 +21,22 @@ class Question:
 
 
 def order(*ids: str) -> tuple[Need, ...]:
-    return tuple(Need(("get_order_status",), (one,)) for one in ids)
+    return tuple(Need("get_order_status", (one,)) for one in ids)
 
 
 def article(*words: str) -> tuple[Need, ...]:
-    return (Need(("search",), words),)
+    return (Need("search", words),)
 
 
 def reviews(stars: str) -> tuple[Need, ...]:
-    return (Need(("get_reviews",), (stars,)),)
+    return (Need("get_reviews", (stars,)),)
 
 
 def total(value: str) -> tuple[Need, ...]:
-    return (Need(("calculator",), (value,)),)
+    return (Need("calculator", (value,)),)
 
 
-POLICY = (Need(("get_return_policy",), ("30",)),)
+POLICY = (Need("get_return_policy", ("30",)),)
 QUESTIONS = [
     Question("Where is my order A100?", order("A100")),
     Question("hi, ordered a mouse last week (A103) and still nothing", order("A103")),
@@ -80,4 +78,48 @@ QUESTIONS = [
     Question("Buenos días", language="es"),
     Question("¿Y el A102?", order("A102"), "es", after="¿Dónde está mi pedido A101?"),
     Question("Perdón, quería decir el A107.", order("A107"), "es", after="¿Ha llegado el pedido A105?"),
+]
+
+# Written after the tuning, which never saw them.
+UNSEEN = [
+    Question("Any update on order A103?", order("A103")),
+    Question("could u look at a102 pls", order("A102")),
+    Question("My monitor (order A107) cost 189. Has it been delivered?", order("A107")),
+    Question("Why was A106 cancelled?", order("A106")),
+    Question("I have two orders, A100 and A105. Where are they?", order("A100", "A105")),
+    Question("Don't look at A101, I only care about order A104", order("A104")),
+    Question("Order number B555, where is it?", order("B555")),
+    Question("Has my order A100 left the warehouse?", order("A100")),
+    Question("Do you accept returns?", POLICY),
+    Question("Is it too late to return something after six weeks?", POLICY),
+    Question("What are the rules for returning an item?", POLICY),
+    Question("How long does shipping usually take?", article("Shipping")),
+    Question("How can I change my password?", article("Passwords")),
+    Question("How many years of warranty do I get?", article("Warranty")),
+    Question("The headphones are not pairing", article("Pairing")),
+    Question("Do refunds go back to my card?", article("Refunds")),
+    Question("Does the monitor have good reviews?", reviews("2/5")),
+    Question("How do other customers rate the headphones?", reviews("5/5")),
+    Question("How much is 5 keyboards at 45.5 each?", total("227.5")),
+    Question("Add up 59, 64 and 19.9 for me", total("142.9")),
+    Question("Hey there"),
+    Question("Goodbye, have a nice day"),
+    Question("My package hasn't come."),
+    Question("What about A107?", order("A107"), after="Has order A104 arrived?"),
+    Question("Oops, wrong number. It's A100.", order("A100"), after="Where is order A110?"),
+    Question("A102", order("A102"), after="Could you check an order for me?"),
+    Question("And the headphones?", reviews("5/5"), after="What do reviews say about the monitor?"),
+    Question("Can I still return it?", POLICY, after="When did order A102 arrive?"),
+    Question("Perfect, thanks", after="What is your return policy?"),
+    Question("What if I buy 9?", total("576"), after="How much are 2 webcams at 64 each?"),
+    Question("¿Cuándo llega el pedido A103?", order("A103"), "es"),
+    Question("Quiero saber el estado de mi pedido, es el A105", order("A105"), "es"),
+    Question("¿Aceptáis devoluciones?", POLICY, "es"),
+    Question("¿Hasta cuándo puedo devolver algo?", POLICY, "es"),
+    Question("¿Cuánto dura la garantía?", article("Garantía"), "es"),
+    Question("Enséñame las reseñas del monitor", reviews("2/5"), "es"),
+    Question("¿Cuánto son 6 cables a 12.25 cada uno?", total("73.5"), "es"),
+    Question("Muchas gracias, adiós", language="es"),
+    Question("¿Y el pedido A106?", order("A106"), "es", after="¿Cómo va mi pedido A100?"),
+    Question("No, es el A104", order("A104"), "es", after="¿Dónde está el pedido A140?"),
 ]

@@ -7,7 +7,7 @@
 #
 # - run an agent and read what it did
 # - check an exercise, ask for a hint and see your progress
-# - tell the practice model from a real one, and switch between them
+# - tell the practice model from a real one, and put a real one on your computer
 #
 # Click the cell below and press **Shift+Enter** to run it. The first run takes a few seconds.
 
@@ -79,7 +79,7 @@ check("ask")
 # %% [markdown]
 # ## Who is answering?
 #
-# Unless you have chosen another, it is the **practice model**: a few hundred lines of rules, not a language model. It compares the words of your question with the names and descriptions of its tools, picks the best match and repeats what the tool said. It cannot reason or chat, and it ignores instructions. Ask it for something that no tool does, and it tells you so.
+# Unless you have chosen another, it is the **practice model**: a set of rules, not a language model. It compares the words of your question with the names and descriptions of its tools, picks the best match and repeats what the tool said. It cannot reason or chat, and it ignores instructions. Ask it for something that no tool does, and it tells you so.
 
 # %%
 show(agent.invoke({"messages": "Write me a poem about Tuesdays."}))
@@ -89,16 +89,36 @@ show(agent.invoke({"messages": "Write me a poem about Tuesdays."}))
 #
 # When a lesson needs a model to reason or to misbehave, it uses a **scripted model**, whose lines are written in the cell for you to read.
 #
-# ## Switching to a real model
+# ## A real model, with no key
 #
-# You never have to. If you want to, create a file named `.env` in the course's folder, next to `start.py`:
+# Every lesson works without one. But a real model surprises you, and that is half of what there is to learn. The button below puts a small one on your own computer. It is free, it needs no account, and nothing that you type leaves your machine. In a terminal, `python start.py model` does the same, and `python start.py model --remove` undoes it.
+
+# %%
+from shared import local_model_button
+
+local_model_button()
+
+# %% [markdown]
+# Now ask for that poem again. `get_model()` gives the model that is chosen at the moment you call it, so this cell builds a new agent. If you did not press the button, the practice model declines once more.
+
+# %%
+which_model()
+
+agent = create_agent(get_model(), [get_order_status])
+show(agent.invoke({"messages": "Write me a poem about Tuesdays."}))
+show(agent.invoke({"messages": "I ordered headphones ages ago, A100 I think. Any news?"}))
+
+# %% [markdown]
+# The local model is very small, so expect mistakes. They are the same kinds of mistake that large models make, only more often, which makes it good to practise on. Each lesson from now on has an experiment that counts them. Without a real model, you see a recording of this one.
+#
+# To use a provider's model instead, put its name and your key in a file named `.env`, next to `start.py`:
 #
 # ```
 # COURSE_MODEL=openai:gpt-5.4-mini
 # OPENAI_API_KEY=your-key
 # ```
 #
-# Then restart the **kernel**, the Python process behind this notebook, from the Kernel menu. A key alone spends nothing: only `COURSE_MODEL` switches models, and checks never use a real one. `python start.py doctor` tests the set-up, and `docs/models.md` covers Anthropic, Gemini and local models.
+# Then restart the **kernel**, the Python process behind this notebook, from the Kernel menu. A key alone spends nothing: only `COURSE_MODEL` switches models, and checks never use a real one. `python start.py doctor` tests the set-up, and `docs/models.md` covers the other providers.
 #
 # ## Where you stand
 #

@@ -321,6 +321,46 @@ def answer_malformed(reply):
 # %%
 check("answer_malformed")
 
+# %% [markdown]
+# ## On a real model
+#
+# Does a real model need the calculator? Time to measure. An **experiment** runs the same questions in different ways and counts what happens. Here are eight totals, asked once with no tools and once with `multiply`. Both ways use `create_agent`, which runs the loop that you have just written.
+#
+# Predict the two counts before you run it. If you have no real model, you see a recording of the local one.
+
+# %%
+import re
+
+from langchain.agents import create_agent
+
+from shared import experiment
+
+BASKETS = [(3, 20), (12, 12), (7, 45.5), (18, 64), (37, 189), (46, 19.9), (393, 12.25), (1207, 59)]
+TOTALS = {f"What is {count} * {price}?": count * price for count, price in BASKETS}
+
+
+def alone(model, question):
+    return create_agent(model).invoke({"messages": question})
+
+
+def with_a_tool(model, question):
+    return create_agent(model, [multiply]).invoke({"messages": question})
+
+
+def is_right(run, question):
+    reply = run["messages"][-1].text
+    either_way = reply.replace(",", "") + " " + reply.replace(".", "").replace(",", ".")  # 1,234.5 or 1.234,5
+    return round(TOTALS[question], 2) in map(float, re.findall(r"\d+(?:\.\d+)?", either_way))
+
+
+# %%
+experiment("totals", {"No tools": alone, "With a tool": with_a_tool}, TOTALS, {"Right total": is_right})
+
+# %% [markdown]
+# In the English recording, the model gets 3 totals right alone and 7 with the tool. Open the runs. Alone, it gives a wrong total in the same confident words as a right one, so you cannot tell them apart by reading. A large model does much better, and still slips when the numbers grow.
+#
+# Now find the miss with the tool. The tool returned 6993, and the model copied it wrongly. A tool makes the arithmetic right, but the reply is still the model's own writing. When a figure must be exact, show the customer the tool's result itself.
+
 # %%
 progress()
 

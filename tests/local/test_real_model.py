@@ -8,6 +8,7 @@ import pytest
 from langchain.agents import create_agent
 from pydantic import BaseModel
 
+from benchmarks.local_accuracy import plain_agent
 from benchmarks.notebooks import run_lesson
 from course.learner.model import model as install
 from shared import get_model
@@ -15,6 +16,7 @@ from shared.catalogue import COURSE
 from shared.models.local import files
 from shared.settings import SetupError
 from shared.tools import make_tools
+from shared.translation import using_language
 from tests.commands import thorough, weekly
 from tests.local.conftest import computer_at
 
@@ -50,6 +52,12 @@ def test_an_agent_answers_from_its_tool(model):
     messages = create_agent(model, TOOLS).invoke({"messages": "Where is my order A100?"})["messages"]
     assert asked(messages[1]) == [("get_order_status", "A100")] and "shipped" in messages[-1].text
     assert messages[-1].response_metadata["model_name"] == files.NAME
+
+
+def test_a_call_with_no_line_break_after_its_tag_is_still_a_call(model):
+    with using_language("es"):
+        messages = plain_agent(model, "es").invoke({"messages": "¿Aceptáis devoluciones?"})["messages"]
+    assert "tool_call" not in messages[1].text and messages[1].tool_calls
 
 
 def test_parallel_calls_can_be_turned_off(model):

@@ -50,6 +50,11 @@ def add_tokenizer(writer: gguf.GGUFWriter, tokenizer: dict[str, Any]) -> None:
     writer.add_add_bos_token(False)
 
 
+def _lenient(template: str) -> str:
+    """The engine learns from the template how a call begins. The model does not always break the line there."""
+    return template.replace("'<tool_call>\\n{", "'<tool_call>{")
+
+
 def _interleaved(weight: np.ndarray, heads: int) -> np.ndarray:
     """The engine rotates neighbouring rows of a head, where the makers' code pairs its two halves."""
     return weight.reshape(heads, 2, -1, weight.shape[1]).swapaxes(1, 2).reshape(weight.shape)
@@ -77,7 +82,7 @@ def convert(folder: Path, out: Path) -> None:
     writer = gguf.GGUFWriter(out, gguf.MODEL_ARCH_NAMES[ARCHITECTURE])
     describe(writer, config)
     add_tokenizer(writer, json.loads((folder / "tokenizer.json").read_bytes()))
-    writer.add_chat_template((folder / "chat_template.jinja").read_text(encoding="utf-8"))
+    writer.add_chat_template(_lenient((folder / "chat_template.jinja").read_text(encoding="utf-8")))
     names = gguf.get_tensor_name_map(ARCHITECTURE, config["num_hidden_layers"])
     with safe_open(folder / "model.safetensors", framework="numpy") as weights:
         for key in weights.offset_keys():

@@ -76,8 +76,8 @@ def _start(weights: Path, address_file: Path) -> LocalServer:
         process = subprocess.Popen(
             [sys.executable, "-P", script, weights, address_file, str(IDLE_SECONDS)],
             cwd=files.store().parent,
-            # Threads that spin while they wait make it ten times slower as soon as another program is busy.
-            env=engine.python_with(engine.engine_folder()) | {"OMP_WAIT_POLICY": "PASSIVE"},
+            # By default its threads spin for long as they wait, which is very slow if another program is busy.
+            env=engine.python_with(engine.engine_folder()) | {"GOMP_SPINCOUNT": "300"},
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,
