@@ -1,8 +1,6 @@
 """Which version of a lesson a notebook is, and whether anyone has changed it since it was generated."""
 
 import json
-from functools import cache
-from pathlib import Path
 
 from course import ipynb
 from course.files import digest
@@ -15,12 +13,6 @@ def code_version(notebook: ipynb.Notebook) -> str:
     return digest(json.dumps(list(map(ipynb.without_comments, ipynb.code_of(notebook)))).encode())[:12]
 
 
-@cache
-def _versions_in_format_1() -> dict[str, str]:
-    """Those notebooks were stamped with their fingerprint alone. This gives the version that each one is."""
-    return dict(json.loads(Path(__file__).with_name("format_1_versions.json").read_bytes()))
-
-
 def _stamp(notebook: ipynb.Notebook, key: str) -> str | None:
     metadata = notebook.get("metadata")
     stamp = metadata.get(key) if isinstance(metadata, dict) else None
@@ -28,11 +20,11 @@ def _stamp(notebook: ipynb.Notebook, key: str) -> str | None:
 
 
 def version_of(notebook: ipynb.Notebook) -> str | None:
-    stamp = _stamp(notebook, VERSION)
-    return _versions_in_format_1().get(stamp, stamp) if stamp else None
+    return _stamp(notebook, VERSION)
 
 
 def published_fingerprint(notebook: ipynb.Notebook) -> str | None:
+    """In format 1, the version was the fingerprint."""
     return _stamp(notebook, FINGERPRINT) or _stamp(notebook, VERSION)
 
 

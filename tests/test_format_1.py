@@ -48,9 +48,10 @@ def run_in_a_kernel(path, folder):
 def test_each_solved_notebook_runs_in_a_kernel(released, tmp_path, number, language):
     [path] = (released / "solutions" / language).glob(f"{number:02}_*.ipynb")
     today = ROOT / path.relative_to(released)
-    is_unchanged = today.exists() and ipynb.code_of(ipynb.read(today)) == ipynb.code_of(ipynb.read(path))
-    if is_unchanged and not os.environ.get("COURSE_WEEKLY_TESTS"):
-        pytest.skip("nbval runs this very code.")
+    todays_cells = iter(ipynb.code_of(ipynb.read(today)))
+    is_run_today = all(cell in todays_cells for cell in ipynb.code_of(ipynb.read(path)))
+    if is_run_today and not os.environ.get("COURSE_WEEKLY_TESTS"):
+        pytest.skip("nbval runs these very cells, in this order.")
     run_in_a_kernel(path, tmp_path)
 
 
@@ -74,11 +75,12 @@ def test_the_example_runs_in_a_kernel_in_its_class_edition(released, tmp_path):
 
 
 @pytest.mark.parametrize("language", ["en", "es"])
-def test_a_learner_who_began_then_is_not_told_of_a_newer_version(released, tmp_path, language):
+def test_a_learner_who_began_then_is_told_of_the_new_code_and_loses_nothing(released, tmp_path, language):
     kept = {}
     for path in released.glob("notebooks/**/*.ipynb"):
         notebook = ipynb.read(path)
         notebook["cells"].append(code_cell("mine = 1"))
         kept[save(tmp_path / path.relative_to(released / "notebooks"), notebook)] = as_bytes(notebook)
     said = course("start", tmp_path, "--copy-only", "--lang", language).stdout
-    assert said.count("\n") == 1 and {path: path.read_bytes() for path in kept} == kept
+    assert [path.stem for path in kept if path.stem not in said] == []
+    assert {path: path.read_bytes() for path in kept} == kept
