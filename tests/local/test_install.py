@@ -132,6 +132,12 @@ def test_a_refusal_and_no_network(hub):
         model()
 
 
+def test_a_proxy_that_cannot_be_used_is_named(hub):
+    os.environ.update(ALL_PROXY="socks://127.0.0.1:9", NO_PROXY="")
+    with pytest.raises(SetupError, match="ALL_PROXY names a kind of proxy"):
+        model()
+
+
 def test_too_little_disk_is_said_before_any_download(hub, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda _path: SimpleNamespace(free=90_000_000))
     with pytest.raises(SetupError, match=r"needs \d+ MB of disk in .*, and 90 MB are free"):

@@ -13,7 +13,7 @@ from benchmarks.notebooks import run_lesson
 from course.learner.model import model as install
 from shared import get_model
 from shared.catalogue import COURSE
-from shared.models.local import files
+from shared.models.local import files, launch
 from shared.settings import SetupError
 from shared.tools import make_tools
 from shared.translation import using_language
@@ -114,6 +114,13 @@ def test_structured_output(model, method):
 def test_a_conversation_that_is_too_long(model):
     with pytest.raises(SetupError, match="the local model holds 8192"):
         model.invoke("Where is it? " * 3000)
+
+
+def test_a_file_of_one_s_own_that_was_cut_short(model, tmp_path):
+    with files.own_weights().open("rb") as whole:
+        (tmp_path / "cut.gguf").write_bytes(whole.read(20_000_000))
+    with pytest.raises(SetupError, match="corrupted or incomplete"):
+        launch.running_server(tmp_path / "cut.gguf")
 
 
 @weekly

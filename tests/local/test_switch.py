@@ -28,7 +28,7 @@ LINES = [
 @given(
     st.sampled_from(["", "\ufeff"]),
     st.lists(st.sampled_from(LINES), max_size=5),
-    st.sampled_from(["\n", "\r\n"]),
+    st.sampled_from(["\n", "\r\n", "\r"]),
     st.sampled_from(["local", r"local:C:\Users\Ana O'Neill\new #2.gguf", "local:/m/año.gguf"]),
 )
 def test_only_the_setting_changes_and_every_byte_comes_back(mark, lines, ending, value):

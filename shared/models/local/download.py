@@ -7,6 +7,7 @@ from pathlib import Path
 import httpx2
 
 from shared.models.local.files import REPOSITORY, REVISION, Source
+from shared.models.proxies import bypass_proxies_on_loopback
 from shared.settings import SetupError
 from shared.translation import _
 
@@ -14,8 +15,12 @@ HUB = "https://huggingface.co"
 PATIENCE_SECONDS = 60
 
 
+def _hub() -> str:
+    return (os.environ.get("HF_ENDPOINT") or HUB).rstrip("/")
+
+
 def _complete(source: Source, path: Path, client: httpx2.Client, have: Callable[[int], None]) -> None:
-    hub = (os.environ.get("HF_ENDPOINT") or HUB).rstrip("/")
+    hub = _hub()
     with path.open("ab") as file:
         if file.tell() >= source.size:
             return
@@ -52,6 +57,7 @@ def _complete(source: Source, path: Path, client: httpx2.Client, have: Callable[
 def download(source: Source, folder: Path, have: Callable[[int], None]) -> None:
     """`have` is told how many of the file's bytes are there."""
     path = folder / source.name
+    bypass_proxies_on_loopback([_hub()])
     with httpx2.Client(follow_redirects=True, timeout=PATIENCE_SECONDS) as client:
         for _try in range(2):
             _complete(source, path, client, have)

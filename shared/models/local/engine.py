@@ -2,6 +2,7 @@
 
 import os
 import platform
+import re
 import shutil
 import subprocess
 import sys
@@ -16,6 +17,7 @@ ENGINE = ("xllamacpp==2026.10.11549",)
 CONVERTER = ("gguf==0.19.0", "safetensors==0.8.0", "ml-dtypes==0.7.0", "numpy==2.4.6")
 ILLEGAL_INSTRUCTION = (-4, 0xC000001D)
 KILLED = -9
+ENGINE_ERROR = re.compile(r"^[\d.]+ E .*?: (.+)", re.MULTILINE)
 
 
 def engine_folder() -> Path:
@@ -52,8 +54,9 @@ def why_it_ended(status: int, said: str) -> SetupError:
         )
     if "No space left" in said or "not enough space" in said:
         return SetupError(_("The disk is full: make room on it, and try again."))
-    lines = said.strip().splitlines() or [str(status)]
-    return SetupError(_("The local model's engine failed: {reason}", reason=lines[-1]))
+    # The engine's first complaint is the cause. Of Python's, it is the last line.
+    reasons = ENGINE_ERROR.findall(said) or said.strip().splitlines()[-1:] or [str(status)]
+    return SetupError(_("The local model's engine failed: {reason}", reason=reasons[0]))
 
 
 def run_python(*arguments: object, packages: Path | None = None) -> subprocess.CompletedProcess[str]:

@@ -86,7 +86,6 @@ def _make_weights(sources: Path, scratch: Path, wheels: Path | None, watcher: Wa
         raise engine.why_it_ended(done.returncode, done.stderr)
     with replacing(files.seal_of(weights)) as seal:
         seal.write_text(files.sha256_of(scratch / weights.name))
-        launch.stop_all()
         (scratch / weights.name).replace(weights)
 
 
@@ -107,6 +106,7 @@ def install(watcher: Watcher, weights: Path | None = None, folder: Path | None =
     folder = folder or next((one for one in [home() / "model"] if one.is_dir()), None)
     wheels = folder if folder and any(folder.glob("*.whl")) else None
     with _alone():
+        launch.stop_all()  # It may be stuck, or have open a file that is to be replaced.
         needs_weights = not weights and not files.is_intact(files.own_weights())
         scratch = files.store() / "download"
         if needs_weights:
@@ -120,7 +120,6 @@ def install(watcher: Watcher, weights: Path | None = None, folder: Path | None =
             _require_disk(scratch, size if folder else size + _sources_size())
         if engine.fault_of_engine():
             watcher.step(_("Installing the engine."))
-            launch.stop_all()
             engine.add_packages(engine.engine_folder(), engine.ENGINE, wheels)
             if fault := engine.fault_of_engine():
                 raise fault

@@ -12,8 +12,9 @@ from shared.translation import _
 
 SET_ASIDE = "# Before the local model: "
 BOM = "\ufeff"
-ANY_MODEL = re.compile(r"^[ \t]*(?:export[ \t]+)?COURSE_MODEL[ \t]*=", re.MULTILINE)
-LOCAL_MODEL = re.compile(rf"{ANY_MODEL.pattern}[ \t'\"]*(?i:local)\b.*\n?", re.MULTILINE)
+LINE_START = r"(?<![^\r\n])"
+ANY_MODEL = re.compile(rf"{LINE_START}[ \t]*(?:export[ \t]+)?COURSE_MODEL[ \t]*=")
+LOCAL_MODEL = re.compile(rf"{ANY_MODEL.pattern}[ \t'\"]*(?i:local)\b[^\r\n]*(?:\r\n|\r|\n)?")
 
 
 def _read(path: Path) -> str:
@@ -24,7 +25,7 @@ def _read(path: Path) -> str:
 
 
 def _write(path: Path, text: str) -> None:
-    if not text:
+    if not text and not path.is_symlink():
         path.unlink()
         return
     with replacing(path.resolve()) as draft:
@@ -52,7 +53,7 @@ def with_local(text: str, value: str) -> str:
 def without_local(text: str) -> str:
     mark, text = (BOM, text[1:]) if text.startswith(BOM) else ("", text)
     text, was_local = LOCAL_MODEL.subn("", text)
-    return mark + (re.sub(f"(?m)^{SET_ASIDE}", "", text) if was_local else text)
+    return mark + (re.sub(LINE_START + SET_ASIDE, "", text) if was_local else text)
 
 
 def switch_on(weights: Path | None = None) -> list[Path]:
