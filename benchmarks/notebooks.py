@@ -1,13 +1,16 @@
 """Runs each solved notebook in a real kernel: python -m benchmarks.notebooks [LESSON ...]
 
 It uses the model that `COURSE_MODEL` names in the environment, so this is also how to try a real one.
+That runs every language, and every experiment without asking.
 """
 
 import os
+import re
 import sys
 import tempfile
 import time
 from dataclasses import dataclass
+from datetime import datetime
 
 import nbformat
 from nbclient import NotebookClient
@@ -16,7 +19,7 @@ from benchmarks.measure import finish, missed, report
 from course.lessons import SOLUTIONS, in_language, resolve
 from shared.catalogue import COURSE
 from shared.delivery import environment_for
-from shared.translation import ENGLISH
+from shared.translation import ENGLISH, languages
 
 USAGE = """import psutil
 from shared.models.meter import Meter
@@ -28,9 +31,20 @@ print(calls, Meter.tokens_in_kernel, psutil.Process().memory_info().rss // 1024*
 class Run:
     seconds: float
     errors: list[str]
+    experiments: list[float]
+    """How long each took."""
     calls: int
     tokens: int
     megabytes: int
+
+
+def _seconds_of(cell: nbformat.NotebookNode) -> float:
+    began, ended = (cell.metadata.execution[f"iopub.status.{status}"] for status in ("busy", "idle"))
+    return (datetime.fromisoformat(ended) - datetime.fromisoformat(began)).total_seconds()
+
+
+def _is_an_experiment(cell: nbformat.NotebookNode) -> bool:
+    return cell.cell_type == "code" and bool(re.search(r"^\s*experiment\(", cell.source, re.MULTILINE))
 
 
 def run_lesson(lesson: str, environment: dict[str, str], language: str = ENGLISH) -> Run:
@@ -48,17 +62,23 @@ def run_lesson(lesson: str, environment: dict[str, str], language: str = ENGLISH
         for output in cell.get("outputs", [])
         if output.output_type == "error"
     ]
-    return Run(time.perf_counter() - started, errors, *map(int, notebook.cells[-1].outputs[0].text.split()))
+    experiments = list(filter(_is_an_experiment, notebook.cells))
+    usage = map(int, notebook.cells[-1].outputs[0].text.split())
+    return Run(time.perf_counter() - started, errors, list(map(_seconds_of, experiments)), *usage)
 
 
 if __name__ == "__main__":
+    is_real = os.environ.get("COURSE_MODEL", "practice") != "practice"
     for one in [resolve(name, COURSE.lessons) for name in sys.argv[1:]] or COURSE.lessons:
-        ran = run_lesson(one, dict(os.environ))
-        name = f"{one}: {ran.megabytes} MB"
-        if ran.calls:
-            name += f", {ran.calls} calls, {ran.tokens} tokens"
-        report(name, ran.seconds, "s", at_most=None if ran.calls else 15)
-        for error in ran.errors:
-            print("   ", error)
-            missed.append(one)
+        for code in languages() if is_real else [ENGLISH]:
+            ran = run_lesson(one, dict(os.environ), code)
+            name = f"{one} ({code}): " + (
+                f"{ran.calls} calls, {ran.tokens} tokens" if is_real else f"{ran.megabytes} MB"
+            )
+            report(name, ran.seconds, "s", at_most=None if is_real else 15)
+            for taken in ran.experiments:
+                report("    its experiment", taken, "s", at_most=45)
+            for error in ran.errors:
+                print("   ", error)
+                missed.append(one)
     finish()

@@ -14,7 +14,6 @@ from shared.catalogue import COURSE
 from shared.experiments import subjects, tape
 from shared.models.local import files
 from shared.models.wire import OfflineTransport
-from shared.settings import SetupError
 from shared.tools import make_tools
 from shared.translation import languages
 from shared.views import experiment as view
@@ -84,7 +83,7 @@ def test_what_was_not_recorded_is_never_made_up(shown, name, cases):
     experiment(name, {"Plain": agent}, cases, YES)
     assert "python start.py model" in shown.words and f"{len(cases) - 1} of {len(cases)} runs" in shown.words
     os.environ["COURSE_MODE"] = "test solved"
-    with pytest.raises(SetupError, match="not among the recordings"):
+    with pytest.raises(AssertionError, match="not among the recordings"):
         experiment(name, {"Plain": agent}, cases, YES)
 
 

@@ -36,8 +36,8 @@ class Bench:
                 after_each()
             self.subject.finish()
         except SetupError as problem:
-            if not (isinstance(problem, Unsolved) and delivery().expected_status == "not_started"):
-                delivery().surprise(problem)
+            status = "not_started" if isinstance(problem, Unsolved) else "failed"
+            delivery().result(self.design.name, status, str(problem))
             self._problem = str(problem)
 
     def draw(self) -> Block:
