@@ -67,7 +67,7 @@ class Recorder(httpx2.MockTransport):
     def _record(self, asked: httpx2.Request) -> httpx2.Response:
         response = self._model.handle_request(asked)
         self._calls.append({"request": _key(json.loads(asked.content)), "reply": response.json()})
-        return response
+        return httpx2.Response(response.status_code, json=response.json())  # It serves async calls too.
 
     def save(self) -> None:
         about = {"model": files.NAME, "revision": files.REVISION, "engine": engine.ENGINE[0]}
