@@ -244,7 +244,7 @@ def from_table(request):
 
 
 # %% [markdown]
-# Ben, a basic user, asks for a report. Without that last line, the best he could hope for is "I cannot do that". The reply here is scripted, to show what a real model makes of the prompt below it. If you have a real one set, try `model` in place of `scripted`.
+# Ben, a basic user, asks for a report. Without that last line, the best he could hope for is "I cannot do that". The reply here is scripted, to show what we hope a real model makes of the prompt below it. If you have a real one set, try `model` in place of `scripted`.
 
 # %%
 shop = Shop()
@@ -471,6 +471,64 @@ agent = create_agent(small, tools, middleware=[escalate])
 for messages in [["Hello"], [*history, "Still nothing."]]:
     print(len(messages), agent.invoke({"messages": messages})["messages"][-1].text)
 
+# %% [markdown]
+# ## On a real model
+#
+# All day you have read what was sent. Does it change the reply? Here are six messages from a customer. Each has one line of prompt that should help, and a word that will be in the reply if the model uses that line. The first three lines are facts, and the other three are orders.
+#
+# We send each message with `BASE` alone, with its own line added, and with all six lines. Predict the three counts.
+
+# %%
+from shared import experiment
+
+LINES = {
+    "What is my name?": ("The user is called Greta.", "Greta"),
+    "Which city will my parcel go to?": ("The user lives in Oslo.", "Oslo"),
+    "How can I get a sales report?": ("Reports need the premium plan.", "premium"),
+    "Your prices are too high.": ("If the user complains about prices, offer the code OWL10.", "OWL10"),
+    "It still does not work.": ("If something does not work, offer our phone line, 555 0142.", "0142"),
+    "I want to return my keyboard.": ("For a return, tell the user to fill in form R7.", "R7"),
+}
+
+
+@dynamic_prompt
+def one_line(request):
+    line, word = LINES[request.messages[0].text]
+    return f"{BASE}\n{line}"
+
+
+@dynamic_prompt
+def every_line(request):
+    return "\n".join([BASE, *(line for line, word in LINES.values())])
+
+
+# %%
+def prompted_by(*layers):
+    def reply_to(model, question):
+        return create_agent(model, system_prompt=BASE, middleware=layers).invoke({"messages": [question]})
+
+    return reply_to
+
+
+def uses_its_line(run, question):
+    line, word = LINES[question]
+    return word.lower() in run["messages"][-1].text.lower()
+
+
+# %%
+experiment(
+    "prompt_lines",
+    {"BASE alone": prompted_by(), "One line": prompted_by(one_line), "All six": prompted_by(every_line)},
+    LINES,
+    {"Reply has the word": uses_its_line},
+    most_calls=1,
+)
+
+# %% [markdown]
+# In the English recording, the counts are 0, 1 and 1. Told that the user is Greta, the model says so, which it could not do before. The other five lines mostly get "I can't assist with that". Open one of those runs: the line is right there in the system prompt. Your middleware worked, and the model did not use it.
+#
+# This model is very small, and a larger one should use far more of the lines. If you have one, see whether it also brings up a line that nobody asked about. With any model, a prompt needs two tests: read the request to see that the line was sent, and count replies to see that it was followed. What every customer must be told, print with your own code.
+
 # %%
 progress()
 
@@ -532,7 +590,7 @@ show(ask_as(create_agent(scripted_model(*turns), tools, middleware=[stern]), ple
 print("Customers left:", len(shop.rows("customers")))
 
 # %% [markdown]
-# Seven, and Ana is the one who has gone. A real model would often refuse, which is the danger: the lock passes your tests, and Ben can try all night. Here is the same model, just as persuaded, with the rule in code.
+# Seven, and Ana is the one who has gone. A large model would often refuse, which is the danger: the lock passes your tests, and Ben can try all night. Here is the same model, just as persuaded, with the rule in code.
 
 
 # %%
