@@ -294,7 +294,7 @@ def run_python(code: str) -> str:
 run_python.handle_tool_error = True
 
 # %% [markdown]
-# The practice model cannot write code, so **every piece of model-written code in this lesson is scripted**. The sandbox, the tests and the errors are real. This script reaches for pandas first, as a real model well might. If you have one, try `get_model()` in its place.
+# The practice model cannot write code, so **every piece of model-written code is scripted** until the experiment at the end. The sandbox, the tests and the errors are real. This script reaches for pandas first, as a real model well might. If you have one, try `get_model()` in its place.
 
 # %%
 scripted = scripted_model(
@@ -543,6 +543,66 @@ check("forge_tool")
 # | From a document, schema or SDK | As good as their descriptions | Until the source changes | The same, times many tools | The generator and your list |
 # | Drafted, tested and saved | As good as your examples | Yes, once saved | A few drafts, once, then its schema | The saved text and its tests |
 # | Written at run time | Untested | No | New code for every question | Every run's code, if you logged it |
+
+# %% [markdown]
+# ## On a real model
+#
+# Our scripted author got it right at the second try, because we wrote its lines. How often is a real model's first draft right? Here are eight small rules from the shop, each with four examples. The model is asked for each function twice: from the rule alone, and from the rule and its first two examples. It never sees the other two.
+
+# %%
+from shared import experiment
+
+RULES = {  # Each has two examples, then two that are held back.
+    "with_vat": ("Add 21% VAT to a price of n euros.", [(100, 121), (200, 242), (0, 0), (10, 12.1)]),
+    "postage": ("Postage on n euros is 5, or 0 if n is over 50.", [(20, 5), (80, 0), (50, 5), (51, 0)]),
+    "discounted": ("Take 10% off n euros if n is 100 or more.", [(40, 40), (200, 180), (100, 90), (99, 99)]),
+    "points": ("Give one point for each full 10 euros in n.", [(40, 4), (25, 2), (19.9, 1), (9, 0)]),
+    "boxes": ("Count the boxes needed to ship n mugs, 6 to a box.", [(12, 2), (18, 3), (7, 2), (0, 0)]),
+    "days_left": ("Count the days left of 30 after n, never below 0.", [(5, 25), (12, 18), (30, 0), (45, 0)]),
+    "to_pay": ("Mugs cost 8, and every third is free. Price n mugs.", [(2, 16), (3, 16), (7, 40), (9, 48)]),
+    "late_fee": ("Charge 2 a day for n days, up to 20 in all.", [(1, 2), (4, 8), (10, 20), (15, 20)]),
+}
+
+
+def from_the_rule(model, name, extra=""):
+    task = f"Write the Python function {name}(n). {RULES[name][0]} Reply with code only, and no imports."
+    return code_in(model.invoke(task + extra).text)
+
+
+def with_examples(model, name):
+    lines = [f"\n{name}({n}) == {wanted}" for n, wanted in RULES[name][1][:2]]
+    return from_the_rule(model, name, "".join(lines))
+
+
+# %% [markdown]
+# This time nobody has read the code before it runs, so it runs only in `sandbox`. A draft that crashes fails, and whatever it prints is thrown away. Predict: how many of the eight will pass all four examples, and will any pass only the first two? If you have no real model, you see a recording of the local one.
+
+
+# %%
+def gets_right(source, name, pairs):
+    program = "\n".join(["def print(*args, **options): pass", source, f"round({name}(n), 2)"])
+    try:
+        return all(sandbox(program, {"n": n}) == wanted for n, wanted in pairs)
+    except MontyError:
+        return False
+
+
+experiment(
+    "drafts",
+    {"The rule alone": from_the_rule, "The rule and two examples": with_examples},
+    RULES,
+    {
+        "Passes the two examples": lambda source, name: gets_right(source, name, RULES[name][1][:2]),
+        "Passes all four": lambda source, name: gets_right(source, name, RULES[name][1]),
+    },
+    most_calls=1,
+    longest_reply=200,
+)
+
+# %% [markdown]
+# In the English recording, 1 draft of 8 passes all four from the rule alone, and 4 do with the examples. Open the runs. Every draft is tidy Python, and the wrong ones look as good as the right ones. One has the right sum under the wrong name, so your code could not call it.
+#
+# Now find the drafts that pass only two. `boxes`, from the rule alone, returns `n // 6`. That is right for 12 mugs and for 18, and leaves the seventh mug of 7 on the table. The model did not cheat: our first two examples were too easy. A large model may pass all sixteen, and you will know that only because you tested it. Put examples at the edges of a rule, where a nearly right draft goes wrong.
 
 # %%
 progress()
