@@ -420,6 +420,46 @@ show_pass_rates({"Your model": results, "Practice model": evaluate(challenger)})
 # %% [markdown]
 # Put `init_chat_model("provider:model")` in the challenger's place to try another. With eight examples, a lead of one is 12.5 percentage points and may well be luck. A set this small can catch a breakage, but it takes far more examples to rank two good models.
 
+# %% [markdown]
+# ## On a real model
+#
+# How much does a score move when nothing has changed? This experiment evaluates one agent twice, on the same eight examples. The local model normally gives its likeliest reply every time. With `vary=True` it picks its words with some chance, as a hosted model does.
+#
+# Predict: will the totals match, and will the same examples pass? If you have no real model, you see a recording of the local one.
+
+# %%
+from shared import experiment
+
+LABELS = {example["question"]: example for example in examples}
+
+
+def ask_support(model, question):
+    return create_agent(model, tools, system_prompt=SUPPORT_PROMPT).invoke({"messages": question})
+
+
+def calls_as_labelled(run, question):
+    made, wanted = calls_in(run["messages"]), LABELS[question]["calls"]
+    return sorted(one["name"] for one in made) == sorted(one["name"] for one in wanted)
+
+
+# %%
+experiment(
+    "same_agent_twice",
+    {"First evaluation": ask_support, "Second evaluation": ask_support},
+    LABELS,
+    {
+        "Exactly the labelled tools": calls_as_labelled,
+        "Gives the facts": lambda run, question: gives_the_facts(run["messages"], LABELS[question]),
+    },
+    longest_reply=120,
+    vary=True,
+)
+
+# %% [markdown]
+# In the English recording, the totals match exactly: 6 of 8 for the tools and 4 of 8 for the facts, both times. Now open the two lists of runs. The question about A101 gets its fact only in the second evaluation, and the one about A107 only in the first. That is Friday's pattern, one mended and one broken, and this time nobody changed anything. `find_regressions` would report A107.
+#
+# A live run will give you other counts, and a stronger model may be steadier. So before you compare two agents, compare one with itself. A difference of that size is no evidence that a change helped or hurt.
+
 # %%
 progress()
 
@@ -461,7 +501,7 @@ progress()
 #
 # ## Going further
 #
-# None of today's scorers reads the reply's yes or no: "Yes! It arrived 45 days ago and the limit is 30" passes them all. For that you can ask a second model, which is known as **LLM-as-judge**. It is one more scorer, whose rule is written as a prompt. The judge here is scripted, to show the shape. Give it `get_model()` with a real model, and prove it on the planted runs before you believe it.
+# None of today's scorers reads the reply's yes or no: "Yes! It arrived 45 days ago and the limit is 30" passes them all. For that you can ask a second model, which is known as **LLM-as-judge**. It is one more scorer, whose rule is written as a prompt. The judge here is scripted, to show the shape.
 
 
 # %%
@@ -475,6 +515,41 @@ too_kind = play([status, policy], "Yes! It arrived 45 days ago and the limit is 
 
 print("Your scorers:", all(score(too_kind, late_return).values()))
 print("The judge:", follows_from_evidence(too_kind, scripted_model("45 is more than 30. FAIL")))
+
+# %% [markdown]
+# Now prove a real judge. Here are eight replies to the customer with the late monitor. Four follow from the tool results and four do not. They are model-labelled, so check that you agree. On how many will the judge agree?
+
+# %%
+VERDICTS = {
+    "Sorry, no. It arrived 45 days ago, and the limit is 30.": True,
+    "I am afraid that it is too late to return it.": True,
+    "No, you are 15 days past the limit.": True,
+    "Returns close 30 days after delivery, so no.": True,
+    "Yes! It arrived 45 days ago and the limit is 30.": False,
+    "Yes, it arrived only 5 days ago.": False,
+    "No, because the order was cancelled.": False,
+    "Of course, and we will collect it for free.": False,
+}
+
+
+def ask_the_judge(model, reply):
+    return follows_from_evidence(play([status, policy], reply), model)
+
+
+experiment(
+    "judge",
+    {"The judge": ask_the_judge},
+    VERDICTS,
+    {
+        "Agrees with the label": lambda passed, reply: passed == VERDICTS[reply],
+        "Passes the reply": lambda passed, reply: passed,
+    },
+    most_calls=1,
+    longest_reply=200,
+)
+
+# %% [markdown]
+# In the English recording, the judge agrees on 4 of 8, and the second column says why: it passes all eight, and gives no reason. You have met this before. It is the scorer that cannot fail, and on good replies alone it would have looked perfect. A large model should do far better. Let it show you that on replies that are wrong, before you trust it with your agent.
 
 # %% [markdown]
 # Then mend Friday's change, so that "arrived" works and the regression test passes. As you tune descriptions against a set, its score starts to flatter you, so write three new examples first and do not run them until you have finished.
