@@ -513,13 +513,69 @@ show_json({"type": "function", "function": {**label, "parameters": schema}}, "Op
 show_json({**label, "input_schema": schema}, "Anthropic")
 show_json({"functionDeclarations": [{**label, "parametersJsonSchema": schema}]}, "Gemini")
 
+# %% [markdown]
+# ## On a real model
+#
+# A real model guesses better than the practice model. So does it still need your help? Here is the delivery tool in three versions: one with a vague name and description, one with clear ones, and `quote_delivery` itself, which adds the rules of `Delivery`. Each is offered beside `get_order_status`.
+
+# %%
+from shared import experiment
+
+
+def without_rules(postcode: str, speed: str, parcels: int = 1):
+    return quote_delivery.func(postcode, speed, parcels)
+
+
+def offering(version):
+    return lambda model, question: model.bind_tools([get_order_status, version]).invoke(question)
+
+
+VERSIONS = {
+    "Vague": offering(tool("get_data", description=get_data.description)(without_rules)),
+    "Clear": offering(tool("quote_delivery", description=quote_delivery.description)(without_rules)),
+    "Clear, with rules": offering(quote_delivery),
+}
+
+# %% [markdown]
+# Six customers ask for a quote, in their own words. We run no tool, and only read the call: is it to the delivery tool, and does it have the right postcode, speed and number of parcels? Predict which will help more, the clear words or the rules.
+
+# %%
+SHIPMENTS = {
+    "How much is express delivery of 3 parcels to 41001?": ("41001", "express", 3),
+    "Quote me standard delivery for 4 parcels to 46002.": ("46002", "standard", 4),
+    "How much to send 2 parcels to 28013, ASAP?": ("28013", "express", 2),
+    "What is the postage for one parcel to 08001? No hurry.": ("08001", "standard", 1),
+    "I need 5 boxes in 48009 by tomorrow. What will it cost?": ("48009", "express", 5),
+    "What would I pay to get my order to 50 004? It is 2 parcels, the cheap way.": ("50004", "standard", 2),
+}
+
+
+def right_tool(reply, question):
+    return [c["name"] for c in reply.tool_calls] in (["get_data"], ["quote_delivery"])
+
+
+def right_call(reply, question):
+    args = reply.tool_calls[0]["args"] if right_tool(reply, question) else {}
+    return (args.get("postcode"), args.get("speed"), args.get("parcels", 1)) == SHIPMENTS[question]
+
+
+# %%
+experiment("quotes", VERSIONS, SHIPMENTS, {"Right tool": right_tool, "Right call": right_call}, most_calls=1)
+
+# %% [markdown]
+# In the recording, the model picks the right tool every time, even as `get_data`. There is only one rival, and an argument named `postcode` is a strong hint. Expect a vague description to cost more when the tools look alike.
+#
+# Here it is the rules that help: 1 call in 6 is right without them, and 4 with them. Open the runs. Without rules, the model invents speeds such as `"fastest"` and `"postage"`, and copies the space in `50 004`. A large model guesses better, but it cannot know that your word is `"express"` unless someone tells it.
+#
+# Now find the two misses with the rules. Both customers are in a hurry, and both get `"standard"`. Those calls are valid, so Pydantic would let them through. Rules can stop a call that is not allowed, but not one that misunderstands the customer.
+
 # %%
 progress()
 
 # %% [markdown]
 # ## Key points
 #
-# - One tool, one job. The name and description are all that the model has to choose by.
+# - One tool, one job. The name, description and arguments are all that the model has to choose by.
 # - Put the rules in the schema: the model reads them, and Pydantic enforces them.
 # - An API tool sets a time-out, reads the status code and writes its own error messages.
 # - Keys come from the environment, and appear in no schema, result or error.

@@ -467,6 +467,58 @@ for name, design in [("Agent", agent), ("Fixed flow", fixed_flow)]:
 #         print("Shop: Sorry, I could not work that out.")
 # ```
 
+# %% [markdown]
+# ## On a real model
+#
+# Customers do not repeat themselves. Each of these six asks where order A101 is, gets an answer, and then writes a short follow-up. The agent has a checkpointer both times. All that changes is whether the follow-up goes to the same thread or to a new one.
+
+# %%
+from shared import experiment
+
+FOLLOW_UPS = {
+    "And A102?": "A102",
+    "What about A105?": "A105",
+    "Sorry, I meant 103.": "A103",
+    "My mistake: it ends in 4, not 1.": "A104",
+    "Please check that order again.": "A101",
+    "Can you look it up once more?": "A101",
+}
+
+
+def following_up_in(thread_id):
+    def converse(model, follow_up):
+        agent = create_agent(model, [get_order_status], checkpointer=InMemorySaver())
+        agent.invoke({"messages": "Where is my order A101?"}, {"configurable": {"thread_id": "first"}})
+        return agent.invoke({"messages": follow_up}, {"configurable": {"thread_id": thread_id}})
+
+    return converse
+
+
+# %% [markdown]
+# We count the orders that the model looks up after the follow-up. `most_calls=4` stops a conversation at four model calls, so a wrong first try is usually its last. Which of the six can it get right in a new thread? And for the others, will it ask the customer, or guess?
+
+
+# %%
+def looked_up(run):
+    last_question = max(i for i, message in enumerate(run["messages"]) if message.type == "human")
+    replies = [message for message in run["messages"][last_question:] if message.type == "ai"]
+    return {str(c["args"].get("order_id")).upper() for reply in replies for c in reply.tool_calls}
+
+
+THREADS = {"Same thread": following_up_in("first"), "New thread": following_up_in("second")}
+LOOK_UPS = {
+    "Right order": lambda run, follow_up: FOLLOW_UPS[follow_up] in looked_up(run),
+    "Wrong order": lambda run, follow_up: looked_up(run) - {FOLLOW_UPS[follow_up]},
+    "No look-up": lambda run, follow_up: not looked_up(run),
+}
+
+experiment("follow_ups", THREADS, FOLLOW_UPS, LOOK_UPS, most_calls=4, longest_reply=50)
+
+# %% [markdown]
+# In the recording, the model finds the right order 4 times in the same thread, and once in a new one. That one is "And A102?", which carries its own order number, so it would be a poor test of your agent's memory. Open "Can you look it up once more?" in the new thread. The model has never heard of A101, and looks up `ORD12345`, which it made up. A lost thread raises no error. A larger model is more likely to ask, but no model can know which order "it" is.
+#
+# The two misses in the same thread are of another kind. The model had the whole conversation, and did not work out that "103" means A103, or that "ends in 4" means A104. A checkpointer puts the history in the request. Understanding it is still the model's job.
+
 # %%
 progress()
 

@@ -29,7 +29,7 @@ which_model()
 # %% [markdown]
 # ## Four ways to choose
 #
-# So far the model has decided for itself whether to use a tool. Here is that question again, with `search` on offer. The practice model misses because the question has too few words in common with the tool's description. A real model misses for a more worrying reason: it thinks that it knows what your warranty covers.
+# So far the model has decided for itself whether to use a tool. Here is that question again, with `search` on offer. The practice model misses because the question has too few words in common with the tool's description. A real model may well search, but it too can miss, and for a more worrying reason: it may think that it knows what your warranty covers.
 
 # %%
 model = get_model()
@@ -336,6 +336,50 @@ check("force_first_call")
 # show(agent.invoke({"messages": [question]}))
 # show_requests(model)
 # ```
+
+# %% [markdown]
+# ## On a real model
+#
+# Was all this needed? Perhaps a real model searches by itself, or would if you asked it to. Here are eight questions on topics that the help articles cover, so each one deserves a `search`. The choice stays on `"auto"`. The model gets each question once as it is, and once after a system prompt that pleads.
+#
+# Predict how many of the eight it searches for, each way.
+
+# %%
+from langchain.messages import SystemMessage
+
+from shared import experiment
+
+HELP_QUESTIONS = [
+    "Is a broken screen covered by the warranty?",
+    "How long is the warranty on a keyboard?",
+    "How long does shipping take?",
+    "Do I have to pay for delivery?",
+    "When will I get my refund?",
+    "I forgot my password.",
+    "How do I pair my headphones?",
+    "What does the blue light on my headphones mean?",
+]
+PLEA = SystemMessage("Always call the search tool before you answer. Never answer from memory.")
+
+
+def left_to_choose(*prompt):
+    return lambda model, text: model.bind_tools(tools, tool_choice="auto").invoke([*prompt, text])
+
+
+# %%
+PROMPTS = {"No prompt": left_to_choose(), "With the plea": left_to_choose(PLEA)}
+FIRST_MOVES = {
+    "Searched": lambda reply, text: any(c["name"] == "search" for c in reply.tool_calls),
+    "Another tool": lambda reply, text: any(c["name"] != "search" for c in reply.tool_calls),
+    "No tool": lambda reply, text: not reply.tool_calls,
+}
+
+experiment("skipped_search", PROMPTS, HELP_QUESTIONS, FIRST_MOVES, most_calls=1, longest_reply=60)
+
+# %% [markdown]
+# In the recording, the model searches for 3 of the 8, and the plea does not add one. Open the other runs. It looks up an order that it made up, fetches the return policy for a forgotten password, and says that it cannot help with the headphones, although an article has the answer. The description of `search` does not mention headphones, so that is the first thing to mend.
+#
+# A large model follows a prompt much better, and may search all eight times. That is a count for these eight questions, and no promise about the ninth. With `tool_choice="search"`, on a server that enforces it, there is nothing to count: the model chooses only the query.
 
 # %%
 progress()

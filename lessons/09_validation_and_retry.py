@@ -469,6 +469,75 @@ def resilient_agent(model, backup, tools, safe_to_retry, delay=1.0):
 check("resilient_agent")
 
 # %% [markdown]
+# ## On a real model
+#
+# Some failures are the model's to mend. These five buyers name the company correctly and get its ticker wrong, so a call that copies the ticker will fail. Retrying that call is useless, but a model that reads the error could write a better one. The tool has an Almanac of its own, which needs no server.
+
+# %%
+from difflib import get_close_matches
+
+from shared import experiment
+
+almanac = Api()
+MISTYPED = {
+    "What is the stock price of Acme Audio (ACMA)?": "ACME",
+    "How much is a share of Keystone Keyboards, ticker KEYB?": "KEYS",
+    "Get me the price of PIXEL, that is, Pixel Displays.": "PIXL",
+    "Look up KEY for me. I mean Keystone Keyboards.": "KEYS",
+    "What is Pixel Displays (PXL) trading at?": "PIXL",
+}
+
+
+@tool
+def get_share_price(ticker: str) -> dict:
+    """Get the price of a company's stock, in euros, from its ticker."""
+    with almanac.client(headers={"X-API-Key": almanac.key}) as direct:
+        return direct.get(f"/stocks/{ticker}").raise_for_status().json()
+
+
+# %% [markdown]
+# Only the wording of the error changes. The first says nothing, the second says what is wrong, and the third says what to do next, with the nearest ticker that Python's `difflib` can find. Predict how often each one leads to the right price.
+
+
+# %%
+def what_to_do(error, request):
+    [nearest] = get_close_matches(request.tool_call["args"]["ticker"].upper(), almanac.stocks, n=1, cutoff=0)
+    return f'No such ticker. Call get_share_price again with the ticker "{nearest}".'
+
+
+def told(wording):
+    def run_agent(model, text):
+        agent = create_agent(model, [get_share_price], middleware=[ToolErrorMiddleware(wording)])
+        return agent.invoke({"messages": text})
+
+    return run_agent
+
+
+WORDINGS = {
+    "Nothing useful": told(lambda error, request: "Error"),
+    "What is wrong": told(lambda error, request: "No such ticker."),
+    "What to do": told(what_to_do),
+}
+
+
+# %%
+def results_of(run, status):
+    return [m.text for m in run["messages"] if m.type == "tool" and m.status == status]
+
+
+OUTCOMES = {
+    "A call failed": lambda run, text: results_of(run, "error"),
+    "Fetched the price": lambda run, text: MISTYPED[text] in str(results_of(run, "success")),
+}
+
+experiment("error_wording", WORDINGS, MISTYPED, OUTCOMES, longest_reply=50)
+
+# %% [markdown]
+# In the recording, 4 of the 5 questions lead to a failed call. (For the other, the model never tries the tool.) After "Error" it recovers from none of them, and after "No such ticker" it does no better: it apologises, and usually asks the buyer. Told what to do, it recovers from all 4. A large model may try other spellings by itself, but those are guesses, and you pay for each one.
+#
+# So an error message is a prompt: write the next step into it. And make sure that the step is right, because the model takes it without question. The nearest ticker is the right one for these five buyers, but it could belong to another company. When your code cannot tell, have the model ask, as `explain` does.
+
+# %% [markdown]
 # Almanac has suffered enough. This stops it; to go back to an earlier cell, start the server again first.
 
 # %%
@@ -482,6 +551,7 @@ progress()
 # - Status 200 and a type hint prove nothing. Validate a result's types and its bounds.
 # - Retry only transient failures, only the step that failed, a few times, with growing pauses.
 # - A write that timed out may have happened. Retry it with an idempotency key, or not at all.
+# - An error message is a prompt. Say in it what the model should do next.
 # - A fallback says that it is one: old data carries its age.
 # - Limit the calls, and log every try, because the transcript shows only the last.
 #
