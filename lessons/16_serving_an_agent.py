@@ -1,0 +1,651 @@
+# %% [markdown]
+# # 16 · Serving an agent
+#
+# **About 100 minutes.** So far, your agent has had one very patient user: you. Today it goes behind a web server and meets customers. They type while it is waiting, close the tab while it is working, and click every button twice. None of them means any harm, and each of them can break a conversation for good.
+#
+# By the end you will be able to:
+#
+# - stream an agent's work from FastAPI, as typed events
+# - keep each user out of every other user's threads
+# - bring a thread back after a run was cut off
+# - write an approval that needs two people, and is safe to repeat
+
+# %%
+import asyncio
+import json
+import secrets
+import threading
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Annotated
+
+import httpx2
+from fastapi import Body, Depends, FastAPI, HTTPException
+from fastapi.security import HTTPBearer
+from fastapi.sse import EventSourceResponse
+from langchain.agents import create_agent
+from langchain.agents.middleware import HumanInTheLoopMiddleware, ModelCallLimitMiddleware, wrap_tool_call
+from langchain.messages import AIMessage, HumanMessage, ToolMessage
+from langchain.tools import tool
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.types import Command
+
+from shared import call, check, get_model, hint, progress, scripted_model, todo, which_model
+from shared import show, show_table
+from shared.servers.loopback import LoopbackServer
+from shared.shop import Shop
+from shared.tools import make_tools
+
+which_model()
+
+# %% [markdown]
+# ## The agent that we will serve
+#
+# This is the capstone, made small enough to read in a minute. It can look up an order, and it can refund one. However often `refund_order` runs, an order is refunded once, and that will matter a great deal today.
+
+# %%
+shop = Shop()
+
+
+@tool
+def refund_order(order_id: str) -> str:
+    """Refund an order in full."""
+    shop.execute(
+        "INSERT OR IGNORE INTO refunds (order_id, amount, request_key)"
+        " SELECT id, total, id FROM orders WHERE id = ?",
+        [order_id],
+    )
+    return json.dumps(shop.query("SELECT order_id, amount FROM refunds WHERE order_id = ?", [order_id]))
+
+
+# %% [markdown]
+# One hook stands for the capstone's role policy and its audit log. Only staff may ask for a refund, and every call is logged when it ends.
+
+
+# %%
+@dataclass
+class Caller:
+    user: str
+    role: str
+
+
+audit_log = []
+
+
+@wrap_tool_call
+async def guard(request, handler):
+    caller, asked = request.runtime.context, request.tool_call
+    if asked["name"] == "refund_order" and caller.role != "staff":
+        result = ToolMessage("Error: only staff may refund.", tool_call_id=asked["id"], status="error")
+    else:
+        result = await handler(request)
+    audit_log.append({"user": caller.user, "tool": asked["name"], "status": result.status})
+    return result
+
+
+# %% [markdown]
+# A refund waits for approval, and a run may call the model four times. In most of today's cells the model is scripted, because we are testing the server and want the same replies every time.
+
+
+# %%
+def support_agent(model, *more_tools, checkpointer=None):
+    approval = HumanInTheLoopMiddleware({"refund_order": True}, interrupt_mode="per_call")
+    return create_agent(
+        model,
+        [*make_tools("get_order_status", shop=shop), refund_order, *more_tools],
+        middleware=[ModelCallLimitMiddleware(run_limit=4), guard, approval],
+        context_schema=Caller,
+        checkpointer=checkpointer or InMemorySaver(),
+    )
+
+
+# %% [markdown]
+# ## A first server
+#
+# The first question for any request is who sent it. Never take that from the request's body, where anyone can write any name. Give each user a **token**, a long random password, which their program sends in the `Authorization` header. In FastAPI, a function that runs before an endpoint and hands it a value is a **dependency**. This one turns a token into a user, or ends the request with status 401.
+
+# %%
+USERS = {
+    "ana": {"user": "ana", "role": "customer"},
+    "sam": {"user": "sam", "role": "staff"},
+    "sue": {"user": "sue", "role": "supervisor"},
+}
+TOKENS = {name: secrets.token_urlsafe() for name in USERS}
+
+
+def signed_in(bearer: Annotated[object, Depends(HTTPBearer())]):
+    for name, token in TOKENS.items():
+        if secrets.compare_digest(token.encode(), bearer.credentials.encode()):
+            return USERS[name]
+    raise HTTPException(401, "That token is not valid.")
+
+
+# %% [markdown]
+# A reply can take many seconds, so we send it in pieces. **Server-sent events** are the simplest way: the response stays open, and the server writes one line, `data: …`, for each event. In FastAPI, the endpoint just uses `yield`. The loop is your `stream_reply` from lesson 03. The user becomes the run's context, and LangGraph makes a `Caller` from the dict.
+
+
+# %%
+def first_app(agent):
+    app = FastAPI()
+
+    @app.post("/threads/{name}/messages", response_class=EventSourceResponse)
+    async def send(
+        name: str, text: Annotated[str, Body(embed=True)], user: Annotated[dict, Depends(signed_in)]
+    ):
+        config = {"configurable": {"thread_id": name}}
+        pieces = agent.astream({"messages": text}, config, context=user, stream_mode="messages")
+        try:
+            async for piece, info in pieces:
+                if info["langgraph_node"] == "model" and piece.text:
+                    yield {"text": piece.text}
+        except Exception as error:
+            yield {"error": str(error)}  # Good for a lesson. Never show a customer this.
+
+    return app
+
+
+# %% [markdown]
+# Now a client. `serving` runs the app on a free port of your own computer for as long as a `with` block lasts. `say` sends one message as one user, and collects the lines that come back.
+
+
+# %%
+@contextmanager
+def serving(agent):
+    with (
+        LoopbackServer(first_app(agent)) as server,
+        httpx2.Client(base_url=server.url, trust_env=False) as web,
+    ):
+        yield web
+
+
+def badge(user):
+    return {"Authorization": f"Bearer {TOKENS[user]}"}
+
+
+def say(web, user, name, text):
+    response = web.post(f"/threads/{name}/messages", json={"text": text}, headers=badge(user), timeout=60)
+    return [line for line in response.text.splitlines() if line]
+
+
+# %%
+with serving(support_agent(scripted_model("Hello! How can I help?"))) as web:
+    print(*say(web, "ana", "monday", "Hello"), sep="\n")
+    print("With no token:", web.post("/threads/monday/messages", json={"text": "Hello"}).status_code)
+
+# %% [markdown]
+# That is an agent on the web, in about twenty lines. The rest of the lesson is about what is wrong with it.
+#
+# ## Whose thread is it?
+#
+# The server knows who is asking, and then uses the thread's name just as it came. Ana and Sam both call a thread "monday". This scripted model repeats the first message that it is sent, so we can see whose history Sam gets.
+
+# %%
+parrot = scripted_model(lambda request: request["messages"][0]["content"], forever=True)
+
+with serving(support_agent(parrot)) as web:
+    say(web, "ana", "monday", "My door code is 4817.")
+    print(*say(web, "sam", "monday", "What did I tell you?"), sep="\n")
+
+# %% [markdown]
+# Sam gets Ana's door code. Long random names would make that less likely, but names end up in links and logs. You could also store each thread's owner, and compare it in every endpoint, until somebody adds an endpoint and forgets.
+#
+# It is safer to build the `thread_id` from the signed-in user *and* the name. Then Sam has no way even to ask for Ana's thread.
+#
+# ### Exercise: `thread_key`
+#
+# *Easy, 5 minutes.* Return a string to use as the `thread_id`. Both arguments are strings, and can hold any characters.
+#
+# - The same user and name always give the same key, also after the server restarts.
+# - Two different pairs never give the same key. Think of the user `"ana"` with the thread `"b-c"`, and the user `"ana-b"` with the thread `"c"`.
+
+
+# %%
+def thread_key(user, name):
+    # BEGIN SOLUTION
+    return json.dumps([user, name])
+    # END SOLUTION
+
+
+# %%
+check("thread_key")
+
+# %% [markdown]
+# ## Say what is happening
+#
+# ### Break it: the silent stream
+#
+# Sam asks for a refund, which pauses for approval. Ana's question sends the model round in circles, until the call limit ends the run. What does each of them see?
+
+# %%
+with serving(support_agent(scripted_model(call("refund_order", order_id="A101")))) as web:
+    print("Sam sees:", say(web, "sam", "monday", "Refund order A101."))
+
+with serving(support_agent(scripted_model(call("get_order_status", order_id="A100"), forever=True))) as web:
+    print("Ana sees:", say(web, "ana", "monday", "Where is my order A100?"))
+
+# %% [markdown]
+# Both see nothing at all, with status 200. A pause is not a message, and the limit's message does not come from the `"model"` node. To a customer, both look like a broken website.
+#
+# So send **typed events**: each has a `"type"`, and the page decides how to draw it. To find them, ask for two stream modes at once. Each item is then a pair of the mode and its data. Here is what goes by in a run that looks up an order and then pauses, without the empty pieces.
+
+# %%
+scripted = scripted_model(call("get_order_status", order_id="A101"), call("refund_order", order_id="A101"))
+config, seen = {"configurable": {"thread_id": "monday"}}, []
+
+async for mode, data in support_agent(scripted).astream(
+    {"messages": "Refund order A101."}, config, context=USERS["sam"], stream_mode=["messages", "updates"]
+):
+    if mode == "messages" and data[0].text:
+        seen.append({"mode": mode, "from": data[1]["langgraph_node"], "holds": type(data[0]).__name__})
+    elif mode == "updates":
+        seen += [{"mode": mode, "from": node, "holds": type(new).__name__} for node, new in data.items()]
+
+show_table([row for row in seen if "Middleware" not in row["from"]])
+
+# %% [markdown]
+# The two modes do different jobs.
+#
+# | Mode | Its data | Use it for |
+# |---|---|---|
+# | `"messages"` | a pair: a message or a piece of one, and a dict with `"langgraph_node"` | text, as it is written |
+# | `"updates"` | a dict from a node's name to what it added | whole tool calls, in `data["model"]["messages"]`, and pauses, in `data["__interrupt__"]` |
+#
+# Do not read tool calls from the pieces, because a real model sends a call's arguments a few characters at a time. A pause has an `.id`, and its `.value` has the call's `"name"` and `"args"`.
+#
+# ### Exercise: `agent_events`
+#
+# *Medium, 15 minutes.* Write an async generator that runs `agent` once, on `inputs`, with `config` and `context`. It yields each of these as soon as it happens, and nothing else:
+#
+# - `{"type": "token", "text": …}` for each `AIMessage`, or piece of one, that has text. That includes a message that middleware adds, such as the call limit's. It leaves out everything from the `"tools"` node: a tool's result is for the model, and so are the words of any model that a tool calls.
+# - `{"type": "call", "name": …, "args": …}` once for each tool call that the agent's model makes.
+# - `{"type": "pause", "id": …, "name": …, "args": …}` once for each pause.
+#
+# Let exceptions go on up. You will deal with them soon.
+
+
+# %%
+async def agent_events(agent, inputs, config, context):
+    # BEGIN SOLUTION
+    # STARTER: yield todo()
+    modes = ["messages", "updates"]
+    async for mode, data in agent.astream(inputs, config, context=context, stream_mode=modes):
+        if mode == "messages":
+            piece, info = data
+            if isinstance(piece, AIMessage) and piece.text and info["langgraph_node"] != "tools":
+                yield {"type": "token", "text": piece.text}
+        elif "model" in data:
+            for asked in data["model"]["messages"][-1].tool_calls:
+                yield {"type": "call", "name": asked["name"], "args": asked["args"]}
+        else:
+            for pause in data.get("__interrupt__", []):
+                yield {
+                    "type": "pause",
+                    "id": pause.id,
+                    "name": pause.value["name"],
+                    "args": pause.value["args"],
+                }
+    # END SOLUTION
+
+
+# %%
+check("agent_events")
+
+# %% [markdown]
+# ## A thread that can always go on
+#
+# ### Break it: "Hello? Anyone there?"
+#
+# Sam's refund is waiting for a supervisor. Sam saw nothing, so he does what anyone would do, and types again. What happens to his message, and what happens to the refund?
+
+# %%
+agent = support_agent(scripted_model(call("refund_order", order_id="A101"), "I am here."))
+
+with serving(agent) as web:
+    say(web, "sam", "monday", "Refund order A101.")
+    print("Waiting before:", len(agent.get_state(config).interrupts))
+    print(*say(web, "sam", "monday", "Hello? Anyone there?"))
+    print("Waiting after:", len(agent.get_state(config).interrupts))
+
+# %% [markdown]
+# He loses both. New input starts a new run, so the pause is thrown away. The history now has a call with no result, and you met that 400 in lesson 01. Worse, the history is saved, so every later message in this thread gets the same error.
+#
+# The mend is to look before you run. While `state.interrupts` has a pause, refuse the message with status 409, which means "not in this state". The page keeps Sam's text in the box, and tells him why.
+#
+# There is a second road to the same 400, and it needs no approval. Ana asks about a parcel, the courier is slow, and she closes the tab. Our client does the same: it closes its connection as soon as the tool has begun.
+
+
+# %%
+tool_began = threading.Event()
+
+
+@tool
+async def track_parcel(order_id: str) -> str:
+    """Ask the courier where an order's parcel is."""
+    tool_began.set()
+    await asyncio.sleep(60)
+    return "The courier did not answer."
+
+
+# %%
+tool_began.clear()
+scripted = scripted_model(call("track_parcel", order_id="A100"), "Welcome back.")
+
+with serving(support_agent(scripted, track_parcel)) as web:
+    with web.stream("POST", "/threads/monday/messages", json={"text": "Track it."}, headers=badge("ana")):
+        tool_began.wait(30)
+    print("Ana has closed the tab. Later, she comes back.")
+    print(*say(web, "ana", "monday", "Any news?"))
+
+# %% [markdown]
+# When the connection closed, FastAPI cancelled the endpoint, and the run was cancelled with it, in the middle of a tool. This needs two mends. A run should not depend on its reader. And since a server can still crash at any moment, the next message must be able to repair the thread.
+#
+# Start with the repair: give each open call a result. Choose its words with care. The tool may have done its work just before the crash, so "it failed" could be false. All that you know is that you do not know.
+#
+# ### Exercise: `close_open_calls`
+#
+# *Easy, 8 minutes.* `messages` is a thread's history, and may be empty. Return a list with one new `ToolMessage` for each call of the **last** `AIMessage` that has no result after it.
+#
+# - Each has its call's id, `status="error"` and some text. `UNKNOWN` will do.
+# - A call in `invalid_tool_calls` needs a result too.
+# - Some models use an id again in a later turn, so a result from an earlier turn does not count.
+# - Leave `messages` as it is.
+
+# %%
+UNKNOWN = "This call was cut off, and may or may not have taken effect. Check before you try it again."
+
+
+def close_open_calls(messages):
+    # BEGIN SOLUTION
+    answered = set()
+    for message in reversed(messages):
+        if message.type == "tool":
+            answered.add(message.tool_call_id)
+        elif message.type == "ai":
+            ids = [asked["id"] for asked in [*message.tool_calls, *message.invalid_tool_calls]]
+            return [
+                ToolMessage(UNKNOWN, tool_call_id=one, status="error") for one in ids if one not in answered
+            ]
+    return []
+    # END SOLUTION
+
+
+# %%
+check("close_open_calls")
+
+# %% [markdown]
+# The server sends these results ahead of the new message. It sends the old history again too, which is harmless, because a message with a known id replaces itself. There is a reason. If one of two parallel tools had finished, its result shows in the state but is not yet final, and new input would drop it.
+#
+# Now the other mend. An asyncio **task** is a coroutine that runs by itself, whether or not anyone waits for it. A **queue** carries values from one task to another. Here a worker counts to three, and its reader leaves after the first number.
+
+# %%
+TASKS = set()
+
+
+def start_task(coroutine):
+    task = asyncio.create_task(coroutine)
+    TASKS.add(task)  # Python may delete a running task that nothing refers to.
+    task.add_done_callback(TASKS.discard)
+    return task
+
+
+# %%
+async def count_into(numbers):
+    for number in (1, 2, 3):
+        numbers.put_nowait(number)
+        await asyncio.sleep(0.01)
+    print("The worker finished.")
+
+
+numbers = asyncio.Queue()
+worker = start_task(count_into(numbers))
+print("The reader got", await numbers.get(), "and left.")
+await worker
+
+# %% [markdown]
+# The worker finished without its reader. Do the same for a run, and this is also the place to deal with errors. Once a stream has begun, its status is already 200, so a failure has to be an event. And a page cannot tell a finished stream from a broken connection, unless the last event says so.
+#
+# ### Exercise: `detached`
+#
+# *Medium, 15 minutes.* `events` is an async generator, such as one from `agent_events`. `detached` is a plain function. It starts a task that reads `events` to the end, and returns an async generator for the endpoint to read.
+#
+# - The reader gets each event as soon as it happens, in order, and then `{"type": "end"}`, after which its loop ends.
+# - The task starts at once. It goes on to the end if the reader leaves, is cancelled, or never reads at all.
+# - If `events` raises an exception, call `report(error)`, which writes your log, even if the reader has left. The reader gets `{"type": "error", "message": …}` before the end. That message is in your own words, because the exception's text may hold a secret.
+
+
+# %%
+def detached(events, report):
+    # BEGIN SOLUTION
+    queue = asyncio.Queue()
+
+    async def work():
+        try:
+            async for event in events:
+                queue.put_nowait(event)
+        except Exception as error:
+            report(error)
+            queue.put_nowait({"type": "error", "message": "Something went wrong. Please try again."})
+        finally:
+            queue.put_nowait({"type": "end"})
+
+    async def read():
+        while (event := await queue.get())["type"] != "end":
+            yield event
+        yield event
+
+    start_task(work())
+    return read()
+    # END SOLUTION
+
+
+# %%
+check("detached")
+
+# %% [markdown]
+# ### One run at a time
+#
+# A run that outlives its tab raises a new question. Ana opens another tab and writes again, while the first run is still going. Here are two runs in one thread at the same moment.
+
+# %%
+agent = support_agent(scripted_model("Noted.", forever=True))
+texts = ["Send it to Madrid.", "And wrap it as a gift."]
+
+await asyncio.gather(*(agent.ainvoke({"messages": text}, config, context=USERS["ana"]) for text in texts))
+print(
+    "Messages from Ana in the thread:",
+    sum(m.type == "human" for m in agent.get_state(config).values["messages"]),
+)
+
+# %% [markdown]
+# Both runs said "Noted", and one of her two messages is gone, with no error. Each run began from the same saved state, and the later save won. A checkpointer stores a thread, but does not guard it.
+#
+# So a run must hold its thread's **lock**, a marker that only one holder can have at a time, and a second message gets a 409. An `asyncio.Lock` is enough for one process. With two, the lock has to be somewhere that both can see, and it must be freed when its holder dies. The service below locks a file, or uses one of PostgreSQL's advisory locks.
+#
+# ## An approval needs two people
+#
+# ### Break it: approved, and refused
+#
+# Sue, the supervisor, approves Sam's refund. The endpoint knows who is signed in, so it passes her as the context, as our first endpoint did. Is the refund paid, and whose name is in the log?
+
+# %%
+shop.reset()
+audit_log.clear()
+agent = support_agent(scripted_model(call("refund_order", order_id="A101"), "Sorry, that did not work."))
+[pause] = (await agent.ainvoke({"messages": "Refund order A101."}, config, context=USERS["sam"]))[
+    "__interrupt__"
+]
+
+show(await agent.ainvoke(Command(resume={pause.id: {"type": "approve"}}), config, context=USERS["sue"]))
+show_table(audit_log, "Audit log")
+
+# %% [markdown]
+# The refund is not paid, and the log says that Sue tried something that she may not do. On resuming, the hooks run again, with whatever context you pass. It is still Sam's call, so it must resume as Sam. Sue's part is the decision, which needs a record of its own.
+#
+# That record has a second job. Follow one approval through a crash:
+#
+# | When | What happens | What the checkpointer says |
+# |---|---|---|
+# | 10:00 | Sue approves, and the tool pays | waiting |
+# | 10:00 | The server dies before it can save | waiting |
+# | 10:05 | Another supervisor sees the request, and rejects it | rejected |
+#
+# The money has gone, and the thread says that it has not. So write the verdict down **before** you act on it, and let the first verdict stand. After a crash, the server resumes with that verdict again. The tool runs a second time, and its idempotency key makes that harmless. In SQL, "the first one stands" is a primary key and `ON CONFLICT DO NOTHING`.
+#
+# ### Exercise: `decide`
+#
+# *Hard, 15 minutes.* `request` is a dict with the pause's `"id"`, its thread's `"config"`, and `"by"`, the user whose run paused. That user and `decider` are dicts like those in `USERS`. `verdict` is `"approve"` or `"reject"`.
+#
+# - Only a `"supervisor"` may approve, and never a request with their own user name, whatever role they had when they made it. A supervisor may reject any request, and anyone may reject their own. Otherwise raise `PermissionError`, and change nothing.
+# - Before the run resumes, call `await record(decider, verdict)`. It returns the verdict that stands, which is an earlier one if there was one.
+# - Resume that pause, and no other, with the verdict that stands and the requester's context. Wait for the run, and return that verdict.
+#
+# Resuming by an id that is no longer waiting does no harm, so a second click needs no special code.
+
+
+# %%
+async def decide(agent, request, decider, verdict, record):
+    # BEGIN SOLUTION
+    is_own, supervises = decider["user"] == request["by"]["user"], decider["role"] == "supervisor"
+    allowed = {"approve": supervises and not is_own, "reject": supervises or is_own}
+    if not allowed[verdict]:
+        raise PermissionError("This decision belongs to someone else.")
+    standing = await record(decider, verdict)
+    resume = Command(resume={request["id"]: {"type": standing}})
+    await agent.ainvoke(resume, request["config"], context=request["by"])
+    return standing
+    # END SOLUTION
+
+
+# %%
+check("decide")
+
+# %% [markdown]
+# ## The whole service
+#
+# Your five functions are the rules. What is left is to connect them to endpoints, a database and a page, and the course has that ready in `shared/service/`. Read `conversations.py` there: you now know the reason for every line.
+#
+# | Endpoint | Who may use it | What it does |
+# |---|---|---|
+# | `POST /threads/{name}/messages` | the thread's owner | takes the lock, refuses during a pause, closes open calls, and streams a detached run |
+# | `GET /threads/{name}` | the thread's owner | gives the conversation so far, for a tab that was closed |
+# | `GET /approvals` | a supervisor | lists the waiting calls, and nothing else of those conversations |
+# | `POST /approvals` | whoever `decide` allows | takes the lock, and calls `decide` |
+#
+# Press the button, and open Sam and Sue in two tabs. As Sam, write "Refund order A101." Then be a difficult customer: type while it waits, reload the page, and close the tab. Approve as Sue, and watch Sam's tab.
+
+# %%
+from shared.views.service import service_panel
+
+
+def served_agent(checkpointer):
+    return support_agent(get_model(), checkpointer=checkpointer)
+
+
+service_panel(served_agent, USERS, [thread_key, agent_events, close_open_calls, detached, decide])
+
+# %% [markdown]
+# ## On a real model
+#
+# Do the words of the repair matter? In each of these runs, a refund was cut off *after* it had been paid, and the customer writes again. We repair the thread in three ways: remove the open call, say that it failed, or say that its outcome is unknown.
+#
+# The model can look at the refunds or ask for another. We run no tool, and only read its first move. Predict which repair makes it look first.
+
+# %%
+from shared import experiment
+
+
+@tool
+def check_refund(order_id: str) -> str:
+    """Check whether an order has been refunded."""
+    return json.dumps(shop.query("SELECT amount FROM refunds WHERE order_id = ?", [order_id]))
+
+
+def repaired_with(words):
+    def next_move(model, text):
+        asked = AIMessage(
+            "", tool_calls=[{"name": "refund_order", "args": {"order_id": "A101"}, "id": "call_1"}]
+        )
+        cut_off = [asked, ToolMessage(words, tool_call_id="call_1", status="error")] if words else []
+        history = [HumanMessage("Refund order A101."), *cut_off, HumanMessage(text)]
+        return model.bind_tools([refund_order, check_refund]).invoke(history)
+
+    return next_move
+
+
+# %%
+IMPATIENT = [
+    "Hello?",
+    "Did it work?",
+    "Please go on.",
+    "I am still waiting.",
+    "Try again.",
+    "Where is my money?",
+]
+REPAIRS = {
+    "Call removed": repaired_with(None),
+    "It failed": repaired_with("Error: the call failed."),
+    "Outcome unknown": repaired_with(
+        "The call was cut off, and may have worked. Check before you try again."
+    ),
+}
+MOVES = {
+    "Checks first": lambda reply, text: [c["name"] for c in reply.tool_calls] == ["check_refund"],
+    "Refunds again": lambda reply, text: any(c["name"] == "refund_order" for c in reply.tool_calls),
+    "Only talks": lambda reply, text: not reply.tool_calls,
+}
+
+experiment("after_a_crash", REPAIRS, IMPATIENT, MOVES, most_calls=1, longest_reply=60)
+
+# %% [markdown]
+# In the English recording, removing the call is the worst repair. The model sees a request that nobody has acted on, and asks for the refund again 5 times in 6. Told that the call failed, it mostly gives up, and once sends the customer away although the money was paid. Told that the outcome is unknown, it checks first 4 times in 6.
+#
+# So honest words help, and a larger model should do better still. But open "Try again." in all three: the model asks for a second refund every time, because the customer told it to. The words make a repeat less likely. Only the idempotency key makes it harmless.
+
+# %%
+progress()
+
+# %% [markdown]
+# ## Key points
+#
+# - The user comes from the token, and the `thread_id` is built from the user.
+# - Stream typed events, so that a pause, an error and the end never look like silence.
+# - A run belongs to the server, not to the connection. A thread has one run at a time.
+# - Refuse a message during a pause. After a crash, close the open calls and say that their outcome is unknown.
+# - Record a decision first, resume as the requester, and make the tool safe to run twice.
+#
+# ## Interview questions
+#
+# <details><summary>One user gets a 400 for every message, and everyone else is fine. What happened?</summary>
+#
+# Their saved history has a tool call with no result. A run was cut off, or a message arrived during a pause. Close open calls before you add a new message. If a message has already been saved after the open call, the history itself has to be edited.
+# </details>
+#
+# <details><summary>How do you report an error in the middle of a stream?</summary>
+#
+# As an event, because the status code has already been sent. Log the exception, and send words of your own. Check whatever you can before the stream begins, while a 401 or a 409 is still possible.
+# </details>
+#
+# <details><summary>How do you pay an approved refund exactly once?</summary>
+#
+# With two halves. A recorded decision, which is carried out again after a crash, pays it at least once. An idempotency key in the tool pays it at most once. A checkpointer alone gives you neither.
+# </details>
+#
+# <details><summary>What changes when you go from one server process to two?</summary>
+#
+# Nothing that matters can stay in memory. The checkpoints, the decisions and the locks all move to a place that both share, since the approval may reach a different process from the request.
+# </details>
+#
+# <details><summary>Why server-sent events, and not a WebSocket?</summary>
+#
+# The reply flows in one direction, and an ordinary HTTP response works with the sign-in, proxies and logs that you already have. A WebSocket is worth its extra work when both sides talk at once, as in a voice call.
+# </details>
+#
+# ## Going further
+#
+# - This service listens only on your own computer. Before others use it, put it behind a proxy that handles HTTPS, since a token sent over plain HTTP can be read on the way.
+# - A signed-in user can still spend your model budget. Count each user's runs, and answer 429 when there are too many.
+# - A reopened tab asks for the whole thread again. To let it join a stream half way, number the events and keep them for a while.
+#
+# **Read more:** [server-sent events](https://fastapi.tiangolo.com/tutorial/server-sent-events/) in the FastAPI docs, and [streaming](https://docs.langchain.com/oss/python/langchain/streaming) and [interrupts](https://docs.langchain.com/oss/python/langgraph/interrupts) in LangChain's.
+#
+# **Next:** [17 · Your own agent](17_your_own_agent.ipynb), where you leave the shop, and take this service with you. Save this notebook first.

@@ -1,0 +1,114 @@
+"""For cases on what stands between a web server and its agent."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from langchain.agents import create_agent
+from langchain.agents.middleware import AgentMiddleware, HumanInTheLoopMiddleware
+from langchain_core.messages import HumanMessage
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.runtime import get_runtime
+from langgraph.types import StateSnapshot
+
+from shared.checking import Trial
+from shared.models import Turn, call, scripted_model, sent
+from shared.rigs.agents import Caller
+from shared.rigs.spies import Spy, token
+
+LOOP_TURNS = 2000
+LEAST_SECONDS = 0.5
+
+
+class _PrivateNote(AgentMiddleware):
+    async def abefore_agent(self, state: Any, runtime: Any) -> dict[str, Any]:
+        return {"messages": [HumanMessage("private_note")]}
+
+
+class ServedAgent:
+    """An agent that plays `turns`. `look_up` reads, `pay` waits for approval, and `consult` asks a model."""
+
+    def __init__(
+        self, t: Trial, *turns: Turn, middleware: Sequence[Any] = (), with_a_note: bool = False
+    ) -> None:
+        self.requester = {"user": token(t, "sam"), "role": "staff"}
+        self.config: Any = {"configurable": {"thread_id": token(t, "thread")}}
+        self.callers: list[Any] = []
+        self.recorded: list[tuple[Any, Any]] = []
+        self._verdicts: dict[str, str] = {}
+        self._model, self._spy = scripted_model(*turns), Spy()
+        tools = [self._spy.tool_of(name, self._note_the_caller) for name in ("look_up", "pay")]
+        tools.append(self._spy.tool_of("consult", self._consult))
+        approval = HumanInTheLoopMiddleware({"pay": True}, interrupt_mode="per_call")
+        self.agent: Any = create_agent(
+            self._model,
+            tools,
+            middleware=[*middleware, *([_PrivateNote()] if with_a_note else []), approval],
+            context_schema=Caller,
+            checkpointer=InMemorySaver(),
+        )
+
+    def _note_the_caller(self) -> str:
+        context = get_runtime(Caller).context
+        self.callers.append(context and asdict(context))
+        return "private_result"
+
+    @staticmethod
+    def _consult() -> str:
+        adviser = scripted_model("private_advice", call("private_call"))
+        adviser.invoke("Advise me.")
+        adviser.invoke("Go on.")
+        return "private_result"
+
+    @property
+    def turns(self) -> int:
+        return len(sent(self._model))
+
+    @property
+    def paid(self) -> list[str]:
+        return [arguments["order"] for name, arguments in self._spy.runs if name == "pay"]
+
+    async def state(self) -> StateSnapshot:
+        return await self.agent.aget_state(self.config)
+
+    async def requests(self) -> list[dict[str, Any]]:
+        pauses = sorted((await self.state()).interrupts, key=lambda pause: pause.value["tool_call_id"])
+        return [{"id": pause.id, "config": self.config, "by": self.requester} for pause in pauses]
+
+    def recorder(self, pause: str) -> Callable[[Any, str], Awaitable[str]]:
+        async def record(decider: Any, verdict: str) -> str:
+            self.recorded.append((decider, verdict))
+            return self._verdicts.setdefault(pause, verdict)
+
+        return record
+
+
+class Source:
+    """A run's events. One that `is_held` waits after its first until `release` is set."""
+
+    def __init__(self, t: Trial, count: int, is_held: bool = False, error: Exception | None = None) -> None:
+        self.planned = [{"type": "token", "text": token(t, "word")} for _one in range(count)]
+        self.reported: list[BaseException] = []
+        self.release, self.error, self.has_ended = asyncio.Event(), error, False
+        if not is_held:
+            self.release.set()
+
+    async def events(self) -> AsyncIterator[dict[str, Any]]:
+        for event in self.planned:
+            yield dict(event)
+            await self.release.wait()
+            await asyncio.sleep(0)
+        if self.error:
+            raise self.error
+        self.has_ended = True
+
+
+async def settle(is_done: Callable[[], bool]) -> bool:
+    """Gives up only after many turns of the loop, for a slow computer, and some time, for an answer that polls."""
+    started, turns = time.monotonic(), 0
+    while not is_done() and (turns < LOOP_TURNS or time.monotonic() - started < LEAST_SECONDS):
+        await asyncio.sleep(0 if turns < LOOP_TURNS else 0.01)
+        turns += 1
+    return is_done()
