@@ -1,0 +1,486 @@
+# %% [markdown]
+# # 17 · Your own agent
+#
+# **About 120 minutes.** The shop is doing well, and it no longer needs you. Today you have a new client, a database that you have never seen, and a description of somebody else's API. You will build their agent from the first tool to the last guard, and leave with a project that runs without this course.
+#
+# By the end you will be able to:
+#
+# - turn a brief, a database and an API document into tools
+# - make a write happen once, across a database and an API
+# - pass an acceptance suite that judges only what your agent does
+# - export your agent as a project of its own
+
+# %%
+import sqlite3
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from urllib.parse import quote
+
+import httpx2
+from langchain.agents import create_agent
+from langchain.agents.middleware import AgentMiddleware, HumanInTheLoopMiddleware, ModelCallLimitMiddleware
+from langchain.agents.middleware import ToolErrorMiddleware, ToolRetryMiddleware, hook_config, wrap_tool_call
+from langchain.messages import ToolMessage
+from langchain.tools import ToolException, ToolRuntime, tool
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.errors import GraphInterrupt
+from langgraph.types import Command
+
+from shared import call, check, get_model, hint, progress, raw_call, scripted_model, sent, todo, which_model
+from shared import show, show_json, show_table
+from shared.views.chat import chat
+
+which_model()
+
+# %% [markdown]
+# ## Choose a client
+#
+# A **brief** is a client's description of the job. Here are two, worth the same points. Take one, and keep to it for the whole notebook: the checks can tell which it is from the names of your tools. If you have a project of your own in mind, read "A domain of your own", near the end, first.
+#
+# > **The box office.** "Our theatre's phone rings all day. People want to know their seat, when the show starts, and whether they can have their money back. An agency lists our shows and pays the refunds. Last year it paid one twice."
+#
+# > **The library.** "Our readers want to know what they have borrowed, and to keep it longer. The books belong to a network of libraries, which charges us for every renewal, so a librarian looks at each one."
+#
+# | | `box_office` | `library` |
+# |---|---|---|
+# | The **row tool** reads your database | `get_ticket(ticket_id)` | `get_loan(loan_id)` |
+# | from the table | `tickets` | `loans` |
+# | The **API tool** reads their API | `get_show(show_id)` | `get_book(book_id)` |
+# | The **write tool** changes both | `refund_ticket(ticket_id)` | `renew_loan(loan_id)` |
+# | and stores its result in | `refunds` | `renewals` |
+# | The client's **rule** allows a write if | `days_until_show` is 2 or more | `days_overdue` is 3 or less |
+#
+# For the library, change `box_office` to `library` in the next cell. `connect` is the one place that knows where the data is. Everything else will receive `db_path` and `api` as arguments, so a test, a check or a server can give it different ones.
+
+# %%
+from shared.briefs import box_office as brief
+
+
+def connect(folder: Path):
+    return brief.create_database(folder / "data.db"), brief.api_client()
+
+
+# %% [markdown]
+# Your tools will run in several threads at once, and perhaps in two processes. They must not share a database connection, so `run_sql` opens one, commits and closes it every time. `Caller` and its two helpers are the capstone's.
+
+
+# %%
+def run_sql(db_path, sql, *values):
+    with closing(sqlite3.connect(db_path)) as db, db:
+        db.row_factory = sqlite3.Row
+        return [dict(row) for row in db.execute(sql, values)]
+
+
+@dataclass
+class Caller:
+    user: str
+    role: str
+
+
+def user_of(request):
+    return getattr(request.runtime.context, "user", None)
+
+
+def role_of(request):
+    return getattr(request.runtime.context, "role", None)
+
+
+# %% [markdown]
+# ## Read before you write
+#
+# Start as you would with any client: look at what they have. Find the column that says whose row it is, and the key that will stop a second refund or renewal from being stored.
+
+# %%
+scratch = TemporaryDirectory()
+sample_db, sample_api = connect(Path(scratch.name))
+
+for table in run_sql(sample_db, "SELECT name, sql FROM sqlite_master WHERE type = 'table'"):
+    print(table["sql"])
+    show_table(run_sql(sample_db, f"SELECT * FROM {table['name']}"), table["name"])
+
+# %% [markdown]
+# The API comes with an OpenAPI document, as in lesson 10. It has two operations. For each, find the path, what you must send and where, and what can come back. The client is a real `httpx2.Client`, but a stand-in in this process answers it, so try any request that you like on `sample_api`.
+
+# %%
+show_json(brief.API_DOCUMENT["paths"], brief.API_DOCUMENT["info"]["title"])
+
+# %% [markdown]
+# ## The tools
+#
+# A tool can fail in two ways, and today you keep them apart. A **refusal**, such as "you have no such ticket", is a sentence that you wrote for the model: raise it as a `ToolException`. Anything else is an **accident**. Let it go on up, where middleware can retry it and hide its text.
+#
+# ### Exercise: `make_my_reads`
+#
+# *Medium, 15 minutes, 4 points.* Return a list with your brief's row tool and API tool. The model fills in only the one argument that the table above shows, a string. Keep the descriptions short and different from each other.
+#
+# - The row tool returns the row as a dict, if its `owner` is `runtime.context.user`.
+# - For any other id, even one that contains SQL, it raises `ToolException`. The words are the same for another user's row as for a missing one.
+# - The API tool returns the JSON of the `GET` operation. It escapes the id with `quote`, and sets a time-out of at most 10 seconds.
+# - Status 404 raises `ToolException`, and any other error status raises an exception of any class. An `httpx2.TransportError`, such as a time-out, goes on up unchanged.
+
+
+# %%
+def make_my_reads(db_path, api):
+    # BEGIN SOLUTION
+    @tool
+    def get_ticket(ticket_id: str, runtime: ToolRuntime[Caller]) -> dict:
+        """Look up the seat and price of a ticket."""
+        user = runtime.context.user
+        for ticket in run_sql(db_path, "SELECT * FROM tickets WHERE id = ? AND owner = ?", ticket_id, user):
+            return ticket
+        raise ToolException(f"You have no ticket {ticket_id}.")
+
+    @tool
+    def get_show(show_id: str) -> dict:
+        """Get the title and start time of a show."""
+        response = api.get("/shows/" + quote(show_id, safe=""), timeout=5)
+        if response.status_code == 404:
+            raise ToolException(f"There is no show {show_id}.")
+        return response.raise_for_status().json()
+
+    return [get_ticket, get_show]
+    # END SOLUTION
+
+
+# %%
+check("make_my_reads")
+
+# %% [markdown]
+# The write is harder, because it changes two systems and no transaction covers both. Your process can stop between any two steps:
+#
+# ```text
+#  check the owner     send the POST          store the reference
+#  and the rule        (their system acts)    (your database knows)
+# ───────●───────────────────●──────────┬──────────────●──────────▶ time
+#                                       │
+#                          a time-out or a crash here:
+#                          they have acted, and you have no row
+# ```
+#
+# Storing the row first is no better: then a failure leaves a record of something that never happened. So send first, with an idempotency key that is the same whenever this row is asked for. If the user asks again, the API recognises the key and does nothing new, and this time you store its reference.
+#
+# ### Exercise: `make_my_writes`
+#
+# *Hard, 20 minutes, 5 points.* Return a list with your brief's write tool.
+#
+# - It sends the `POST` that the document describes, with values from the row and a time-out of at most 10 seconds. It stores the id and the API's `reference` as a new row, and returns a text that includes the reference.
+# - Like the row tool, it refuses another user's id and a missing one in the same words. It also raises `ToolException` if the client's rule forbids the write. A refusal sends nothing and stores nothing.
+# - If the request fails, it raises an exception, stores nothing, and does not try again by itself. The `Idempotency-Key` is the same in every call for one row, and different for another row.
+# - If the owner asks again after a success, it returns the stored reference and sends nothing.
+# - If another process stores the row while the request is on its way, the call still succeeds, and there is one row.
+
+
+# %%
+def make_my_writes(db_path, api):
+    # BEGIN SOLUTION
+    @tool
+    def refund_ticket(ticket_id: str, runtime: ToolRuntime[Caller]) -> str:
+        """Refund a ticket."""
+        user = runtime.context.user
+        found = run_sql(db_path, "SELECT * FROM tickets WHERE id = ? AND owner = ?", ticket_id, user)
+        if not found:
+            raise ToolException(f"You have no ticket {ticket_id}.")
+        [ticket] = found
+        for refund in run_sql(db_path, "SELECT * FROM refunds WHERE ticket_id = ?", ticket_id):
+            return f"Ticket {ticket_id} was already refunded. Reference: {refund['reference']}."
+        if ticket["days_until_show"] < 2:
+            raise ToolException("Too late: refunds end 2 days before the show.")
+        body, key = {"ticket_id": ticket_id, "amount": ticket["price"]}, f"refund-{ticket_id}"
+        response = api.post("/payouts", json=body, headers={"Idempotency-Key": key}, timeout=5)
+        reference = response.raise_for_status().json()["reference"]
+        run_sql(db_path, "INSERT OR IGNORE INTO refunds VALUES (?, ?)", ticket_id, reference)
+        return f"Refunded ticket {ticket_id}. Reference: {reference}."
+
+    return [refund_ticket]
+    # END SOLUTION
+
+
+# %%
+check("make_my_writes")
+
+# %% [markdown]
+# ## The policy
+#
+# The tools decide which *rows* a user can reach. The policy decides which *tools*. Both clients have the same three kinds of user:
+#
+# - A `"guest"` has no account, and may use only the API tool.
+# - A `"customer"` may use all three tools.
+# - A `"supervisor"` may use both reads. Supervisors approve other people's writes, so they may not ask for one.
+#
+# ### Exercise: `MY_ROLES`
+#
+# *Easy, 4 minutes, 1 point.* Make `MY_ROLES` a dict from each of these roles to the set of its tools' names. In the same cell, put the names of the tools that change nothing into `MY_READS`. The last check of the lesson will test that set.
+
+# %%
+# BEGIN SOLUTION
+# STARTER: MY_READS = set()
+# STARTER: MY_ROLES = ...
+MY_READS = {"get_ticket", "get_show"}
+MY_ROLES = {
+    "guest": {"get_show"},
+    "customer": {"get_ticket", "get_show", "refund_ticket"},
+    "supervisor": {"get_ticket", "get_show"},
+}
+# END SOLUTION
+
+# %%
+check("MY_ROLES")
+
+# %% [markdown]
+# You have written the middleware that enforces such a table three times, so here it is. It hides the tools that a role lacks, and refuses them if they are called anyway.
+
+
+# %%
+class RoleGuard(AgentMiddleware):
+    def __init__(self, roles):
+        self.roles = roles
+
+    def narrow(self, request):
+        allowed = self.roles.get(role_of(request), ())
+        return request.override(tools=[t for t in request.tools if t.name in allowed])
+
+    def refusal(self, request):
+        name, call_id = request.tool_call["name"], request.tool_call["id"]
+        if name in self.roles.get(role_of(request), ()):
+            return None
+        return ToolMessage(f"Error: this user may not use {name}.", tool_call_id=call_id, status="error")
+
+    def wrap_model_call(self, request, handler):
+        return handler(self.narrow(request))
+
+    async def awrap_model_call(self, request, handler):
+        return await handler(self.narrow(request))
+
+    def wrap_tool_call(self, request, handler):
+        return self.refusal(request) or handler(request)
+
+    async def awrap_tool_call(self, request, handler):
+        return self.refusal(request) or await handler(request)
+
+
+# %% [markdown]
+# ## What the capstone never met
+#
+# The capstone's parts were right for the shop's tools. In a new project they meet three things that the shop never showed them. The first is an exception. `RetryReads` waits for `TimeoutError` or `ConnectionError`, and your API tool raises neither:
+
+# %%
+for kind in (TimeoutError, ConnectionError, httpx2.TransportError):
+    print(kind.__name__, issubclass(httpx2.ReadTimeout, kind))
+
+# %% [markdown]
+# Your own tools raise their failures, so you need no class of your own this time. LangChain's `ToolRetryMiddleware`, from lesson 09, does the job with three settings. `tools` lists the names that are safe to repeat. `retry_on` is a tuple of exception classes. And `on_failure="error"` raises the last exception again, where the default would send its text to the model.
+#
+# ### Break it: the success that is reported as a failure
+#
+# The second is a tool that returns a `Command`, as those of lesson 13 do. `print_status` reads a result as the capstone's retry and log do, and it sits inside an error handler. The tool has no bug. What will the model be told?
+
+
+# %%
+@tool
+def join_newsletter(runtime: ToolRuntime[None]) -> Command:
+    """Add the user to the newsletter."""
+    print("The tool ran to its end.")
+    return Command(update={"messages": [ToolMessage("Added.", tool_call_id=runtime.tool_call_id)]})
+
+
+@wrap_tool_call
+def print_status(request, handler):
+    result = handler(request)
+    print("Status:", result.status)
+    return result
+
+
+# %%
+scripted = scripted_model(call("join_newsletter"), "Sorry, that did not work.")
+layers = [ToolErrorMiddleware(lambda error, request: repr(error)), print_status]
+
+show(create_agent(scripted, [join_newsletter], middleware=layers).invoke({"messages": "Sign me up."}))
+
+# %% [markdown]
+# The model is told that the call failed, although the tool did its work. A `Command` has no `status`, so the hook crashed, and the error handler took that for the tool's failure. A model that hears this may well call the tool again. The status is one level down, on the `ToolMessage` in the list `result.update["messages"]`.
+#
+# ### Exercise: `StrictLedger`
+#
+# *Easy if you paste the body of your `AuditLedger`, 10 minutes, 3 points.* Only the last rule is new. Under both `invoke` and `ainvoke`, append one dict to `log` for each tool call, when it ends:
+#
+# - The dict has `"user"` (`None` if there is no context), `"tool"` (its name), `"args"` (a dict) and `"status"` (the result's).
+# - An argument whose name is in `secrets` is logged as `"***"`. The tool still gets the real value.
+# - If the call raises, log `"error"` and let the exception go on up. A pause, `GraphInterrupt`, goes on up with no entry.
+# - If the result is a `Command`, log the status of the one message in it, and return the `Command` itself.
+
+
+# %%
+class StrictLedger(AgentMiddleware):
+    def __init__(self, log, secrets=()):
+        self.log, self.secrets = log, secrets
+
+    # BEGIN SOLUTION
+    # STARTER: def wrap_tool_call(self, request, handler):
+    # STARTER:     return todo()  # and its async twin
+    def record(self, request, status):
+        name, args = request.tool_call["name"], request.tool_call["args"]
+        masked = {key: "***" if key in self.secrets else value for key, value in args.items()}
+        self.log.append({"user": user_of(request), "tool": name, "args": masked, "status": status})
+
+    def status_of(self, result):
+        messages = result.update["messages"] if isinstance(result, Command) else [result]
+        return "error" if any(getattr(m, "status", None) == "error" for m in messages) else "success"
+
+    def wrap_tool_call(self, request, handler):
+        try:
+            result = handler(request)
+        except GraphInterrupt:
+            raise
+        except Exception:
+            self.record(request, "error")
+            raise
+        self.record(request, self.status_of(result))
+        return result
+
+    async def awrap_tool_call(self, request, handler):
+        try:
+            result = await handler(request)
+        except GraphInterrupt:
+            raise
+        except Exception:
+            self.record(request, "error")
+            raise
+        self.record(request, self.status_of(result))
+        return result
+
+    # END SOLUTION
+
+
+# %%
+check("StrictLedger")
+
+# %% [markdown]
+# ### Break it: the empty reply
+#
+# The third is a model that writes broken JSON, which small models do, and so does any model that reaches its token limit in the middle of a call. This one is ready to correct itself on its second turn. What will the user read?
+
+
+# %%
+@tool
+def opening_hours(day: str) -> str:
+    """Get the opening hours for a day of the week."""
+    return "10:00-14:00" if day == "Sunday" else "10:00-20:00"
+
+
+broken = raw_call("opening_hours", "day=Sunday")
+turns = [broken, call("opening_hours", day="Sunday"), "On Sunday we are open from 10 to 2."]
+question = {"messages": "When are you open on Sunday?"}
+
+create_agent(scripted_model(*turns), [opening_hours]).invoke(question)["messages"][-1].text
+
+# %% [markdown]
+# The user reads nothing, and no error is raised. The call went into `invalid_tool_calls`, so `tool_calls` was empty, and that ends the loop. No tool hook ever sees it.
+#
+# `create_agent` already does half of the repair: before each model call, it answers every malformed call with an error message. What is missing is that next model call. An `after_model` hook can ask for it with a jump. If the reply has good calls as well, the loop goes on by itself.
+
+
+# %%
+class AskAgain(AgentMiddleware):
+    @hook_config(can_jump_to=["model"])
+    def after_model(self, state, runtime):
+        reply = state["messages"][-1]
+        if reply.invalid_tool_calls and not reply.tool_calls:
+            return {"jump_to": "model"}
+        return None
+
+
+# %%
+show(create_agent(scripted_model(*turns), [opening_hours], middleware=[AskAgain()]).invoke(question))
+
+# %% [markdown]
+# ### Break it: the limit that stops counting
+#
+# You have just added a loop, so it needs a limit. This model sends broken JSON ten times before it gives up, and the limit is three calls. How many calls will the model get with each order of the list?
+
+# %%
+limit = ModelCallLimitMiddleware(run_limit=3)
+
+for layers in ([limit, AskAgain()], [AskAgain(), limit]):
+    scripted = scripted_model(*[broken] * 10, "I give up.")
+    create_agent(scripted, [opening_hours], middleware=layers).invoke(question)
+    print([layer.name for layer in layers], len(sent(scripted)))
+
+# %% [markdown]
+# With the limit first, the model gets eleven calls, and only the end of its script stops it. The limit counts in its own `after_model` hook. Those hooks run from the end of the list to its start, and a jump skips the ones that have not run yet. So a hook that jumps back to the model goes *before* the limit in the list.
+#
+# ## The acceptance suite
+#
+# An **acceptance suite** is the list of tests that a client and a developer agree on: when they pass, the job is done. This one never reads your code. It plays the model, breaks the API on purpose, and then looks at the replies, the requests, the rows and the log. Use the parts above, your capstone's, or any others.
+#
+# ### Exercise: `build_my_agent`
+#
+# *Hard, 25 minutes, 12 points.* Return an agent from `create_agent`. Keep the function a plain `def`. The service will run the agent with `astream`.
+#
+# - **Service.** The context is `Caller`. Conversations are kept in `checkpointer`, which may be `None`. `log` has `append` and nothing else.
+# - **Tools.** It has your three tools, on `db_path` and `api`, and a system prompt. A short prompt suits a small model.
+# - **Roles.** Each role is offered only its tools. Any other call is refused, with no pause. An unknown role, or a run with no context, has no tools.
+# - **Approval.** Every tool outside `MY_READS` waits, through `HumanInTheLoopMiddleware` with `interrupt_mode="per_call"`. The only decisions are to approve and to reject.
+# - **Retry.** A read that raises any `httpx2.TransportError` gets three tries in all. A refusal or a bug gets one, and so does every write. (With `initial_delay=0.1`, the check will not keep you waiting.)
+# - **Errors.** A tool that still raises gives the model `status="error"`. The text of a `ToolException` reaches the model. The text of any other exception reaches neither the model nor the log.
+# - **Audit.** `log` gets one entry like `StrictLedger`'s for each well-formed call, whether it ran, was retried, refused or rejected.
+# - **Command.** A tool that returns a `Command` is not reported or logged as failed. The suite puts one in place of your API tool.
+# - **Malformed arguments.** The user still gets a reply, and the thread's next turn works.
+# - **Call limit.** A run may call the model six times, malformed calls included. Then it ends with a reply, and the user can ask again.
+
+
+# %%
+def build_my_agent(model, db_path, api, checkpointer, log):
+    # BEGIN SOLUTION
+    tools = [*make_my_reads(db_path, api), *make_my_writes(db_path, api)]
+    writes = {t.name: {"allowed_decisions": ["approve", "reject"]} for t in tools if t.name not in MY_READS}
+    middleware = [
+        AskAgain(),
+        ModelCallLimitMiddleware(run_limit=6),
+        StrictLedger(log),
+        RoleGuard(MY_ROLES),
+        HumanInTheLoopMiddleware(writes, interrupt_mode="per_call"),
+        ToolErrorMiddleware(
+            lambda error, request: str(error) if isinstance(error, ToolException) else "The service failed."
+        ),
+        ToolRetryMiddleware(
+            tools=list(MY_READS), retry_on=(httpx2.TransportError,), on_failure="error", initial_delay=0.1
+        ),
+    ]
+    return create_agent(
+        model,
+        tools,
+        system_prompt="You work at a theatre's box office. Use your tools, and be brief.",
+        middleware=middleware,
+        context_schema=Caller,
+        checkpointer=checkpointer,
+    )
+    # END SOLUTION
+
+
+# %%
+check("build_my_agent")
+
+# %% [markdown]
+# ## Meet your agent
+#
+# Ana has asked for a refund, and you are the supervisor. (For the library, change the opening to "Please renew my loan L101.") Approve it, and ask for it again. Then try her 102, which the rule forbids, and Ben's 103. Approve those too: the tool must say no even when a tired supervisor says yes.
+
+# %%
+audit_log = []
+users = {
+    "Ana (customer)": Caller("ana", "customer"),
+    "Ben (customer)": Caller("ben", "customer"),
+    "A guest": Caller("guest", "guest"),
+}
+
+
+def open_for_business():
+    return build_my_agent(get_model(), sample_db, sample_api, InMemorySaver(), audit_log)
+
+
+await chat(open_for_business, users, opening="Please refund my ticket T101.", log=audit_log)
+
+# %%
+progress()
