@@ -8,7 +8,7 @@ from langchain_core.language_models import BaseChatModel
 
 from shared.delivery import delivery
 from shared.experiments.runs import Design
-from shared.experiments.tape import Player, Recorder
+from shared.experiments.tape import TapePlayer, Recorder
 from shared.models.choose import LocalChoice, chosen_model, get_model
 from shared.models.local import files
 from shared.models.local.transport import LocalTransport
@@ -36,7 +36,7 @@ def _small(transport: Any, name: str, design: Design) -> BaseChatModel:
 
 
 def recorded(design: Design) -> Subject:
-    player = Player(design.name)
+    player = TapePlayer(design.name)
     return Subject(
         _small(player, player.model, design),
         _("A recording of `{name}`, a small language model", name=player.model),

@@ -37,7 +37,7 @@ def _key(request: Request) -> str:
     return hashlib.sha256(json.dumps(request, sort_keys=True).encode()).hexdigest()[:16]
 
 
-class Player(httpx2.MockTransport):
+class TapePlayer(httpx2.MockTransport):
     """Each reply is played once, so that asking again can never pass for a second try."""
 
     def __init__(self, name: str) -> None:
