@@ -31,7 +31,9 @@ def build_parser() -> argparse.ArgumentParser:
     def learner_command(name: str, about: str, folder: str = "folder") -> argparse.ArgumentParser:
         one = command(name, about)
         place: dict[str, Any] = {"nargs": "?"} if folder == "folder" else {"dest": "folder"}
-        one.add_argument(folder, type=Path, metavar="DIR", help="your notebooks (default: my-work)", **place)
+        one.add_argument(
+            folder, type=Path, metavar="FOLDER", help="your notebooks (default: my-work)", **place
+        )
         one.add_argument("--lang", choices=languages(), help="the language (default: the one you last used)")
         return one
 
@@ -54,6 +56,9 @@ def build_parser() -> argparse.ArgumentParser:
         "--lessons", nargs="+", default=[], metavar="LESSON", help="default: all you have begun"
     )
 
+    export = learner_command("export", "turn your answers to lessons 16 and 17 into a project", "--from")
+    export.add_argument("target", type=Path, metavar="DIR", help="a new or empty folder")
+
     doctor = command("doctor", "check the set-up, and try your model")
     doctor.add_argument("--lang", choices=languages(), help="the language")
 
@@ -61,6 +66,14 @@ def build_parser() -> argparse.ArgumentParser:
     model.add_argument("--lang", choices=languages(), help="the language")
     model.add_argument("--from", type=Path, dest="folder", metavar="DIR", help="a folder made with --save")
     instead = model.add_mutually_exclusive_group()
+    instead.add_argument(
+        "--serve",
+        nargs="?",
+        type=_at_least(0),
+        const=8765,
+        metavar="PORT",
+        help="offer it to an exported project",
+    )
     instead.add_argument("weights", nargs="?", type=Path, metavar="GGUF", help="a model file of your own")
     instead.add_argument("--save", type=Path, metavar="DIR", help="only download, for a room with no network")
     instead.add_argument("--remove", action="store_true", help="delete the model, and switch back")

@@ -9,7 +9,7 @@ from shared.translation import ENGLISH, set_language
 
 def run(given: Namespace, rest: Sequence[str] = ()) -> None:
     """`rest` is for `test`, which passes it on unparsed."""
-    if given.command in ("start", "progress", "reset", "submit", "doctor", "model"):
+    if given.command in ("start", "progress", "reset", "submit", "export", "doctor", "model"):
         set_language(given.lang or edition().get("language", ENGLISH))
     match given.command:
         case "start":
@@ -34,10 +34,18 @@ def run(given: Namespace, rest: Sequence[str] = ()) -> None:
             from course.learner.submit import submit
 
             submit(folder=given.folder, lang=given.lang, name=given.name, lessons=given.lessons)
+        case "export":
+            from course.exporting.command import export
+
+            export(target=given.target, folder=given.folder, lang=given.lang)
         case "doctor":
             from course.learner.doctor import doctor
 
             doctor()
+        case "model" if given.serve is not None:
+            from course.learner.relay import serve
+
+            serve(port=given.serve)
         case "model":
             from course.learner.model import model
 

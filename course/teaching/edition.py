@@ -26,7 +26,7 @@ AT_THE_TOP = (
     ".gitattributes",
 )
 DOCS = ("docs/models.md", "docs/troubleshooting.md")
-PACKAGE_FILES = {".py", ".css", ".js", ".sql", ".toml", ".po", ".typed", ".json"}
+PACKAGE_FILES = {".py", ".css", ".js", ".sql", ".toml", ".po", ".typed", ".json", ".html", ".template"}
 
 
 def _with_fewer_hints(source: str, most: int) -> tuple[str, set[str]]:

@@ -8,7 +8,7 @@ from langchain_core.language_models import BaseChatModel
 
 from shared.delivery import delivery
 from shared.experiments.runs import Design
-from shared.experiments.tape import TapePlayer, Recorder
+from shared.experiments.tape import Recorder, TapePlayer
 from shared.models.choose import LocalChoice, chosen_model, get_model
 from shared.models.local import files
 from shared.models.local.transport import LocalTransport

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from shared.models.meter import Meter
-from shared.models.offline import KeepingClient
 from shared.models.turns import Request, text_of
 from shared.translation import _
 
@@ -12,8 +10,8 @@ def sent(model: Any) -> list[Request]:
     """Every request that this model was sent, oldest first, in the Chat Completions format."""
     model = getattr(model, "bound", model)
     for keeper in [getattr(model, "http_client", None), *(getattr(model, "callbacks", None) or [])]:
-        if isinstance(keeper, KeepingClient | Meter):
-            return keeper.requests
+        if isinstance(requests := getattr(keeper, "requests", None), list):
+            return requests
     raise TypeError(
         _("Pass the model from get_model() or scripted_model(), not a {kind}.", kind=type(model).__name__)
     )

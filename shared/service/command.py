@@ -13,7 +13,7 @@ import uvicorn
 
 from .app import create_app
 from .conversations import Conversations
-from .settings import BadSetting, load_settings, open_storage
+from .settings import BadSetting, open_storage
 from .users import NAME, SUPERVISOR, Users
 
 
@@ -54,7 +54,6 @@ async def _run(given: argparse.Namespace, make_agent: Callable[[Any], Any], turn
 
 def main(make_agent: Callable[[Any], Any], roles: Collection[str], turns: Any) -> None:
     given = _parser(roles).parse_args()
-    load_settings()
     logging.basicConfig()
     try:
         # PostgreSQL's driver cannot use the loop that Windows has by default.

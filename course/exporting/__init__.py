@@ -1,0 +1,1 @@
+"""`course export`: a learner's answers, as a project that does not depend on the course."""
