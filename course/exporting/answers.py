@@ -4,18 +4,18 @@ import ast
 import re
 import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from course.exporting.slicing import Part, bound_by, needed_for, parts_of, undefined_in
 from course.learner.workspace import BACKUPS, Workspace
 from course.running.jobs import Plan, Report
 from course.running.pool import Pool
-from course.work.attempts import Attempt, attempts_at, run_all
+from course.work.attempts import Attempt, attempts_at
 from course.work.reading import File, read_files
 from shared.catalogue import COURSE
 from shared.settings import SetupError
-from shared.translation import _
+from shared.translation import _, language
 
 SERVING, OWN_AGENT = "16_serving_an_agent", "17_your_own_agent"
 BRIEFS = "shared.briefs."
@@ -100,14 +100,16 @@ def _unfit(taken: Taken, own_modules: set[str]) -> Iterator[str]:
             yield _("`{name}` is made with `await`, which a module cannot do outside a function.", name=name)
 
 
-def _take(attempt: Attempt, report: Report) -> tuple[Taken, list[str]]:
+def _take(attempt: Attempt, pool: Pool) -> tuple[Taken, list[str]]:
+    """The checks run on what is taken, and not on the notebook, since that is what the project will have."""
     wanted = AGENT_NAMES if attempt.lesson == OWN_AGENT else COURSE.names[SERVING]
     taken = Taken(attempt.file.path, needed_for(wanted, parts_of(attempt.file.cells())))
-    own_modules = {Path(path).stem for path in attempt.modules} | {
-        Path(path).parent.name for path in attempt.modules
-    }
-    problems = [*_unsolved(attempt.lesson, taken, wanted, report)] or [*_unfit(taken, own_modules)]
-    return taken, [f"{taken.path}: {problem}" for problem in problems]
+    report = pool.run(program := replace(attempt.program(), cells=[part.text for part in taken.parts]))
+    if report.slow and not report.is_full:
+        report = pool.run_again(program, report)
+    own_modules = {name for path in map(Path, attempt.modules) for name in (path.stem, path.parent.name)}
+    problems = [report.gave_up] if report.gave_up else [*_unsolved(attempt.lesson, taken, wanted, report)]
+    return taken, [f"{taken.path}: {problem}" for problem in problems or _unfit(taken, own_modules)]
 
 
 def saved_answers(workspace: Workspace) -> dict[str, Taken]:
@@ -125,11 +127,10 @@ def saved_answers(workspace: Workspace) -> dict[str, Taken]:
                 names = ", ".join(f"`{name}`" for name in COURSE.names[lesson])
                 problems.append(_("{lesson} has no saved answers: {names}.", lesson=lesson, names=names))
         if attempts:
-            plan = Plan(tuple(one.lesson for one in attempts), tuple({one.file.language for one in attempts}))
-            reports = run_all(attempts, Pool(plan))
-        for attempt in attempts:
-            found[attempt.lesson], its_problems = _take(attempt, reports[attempt.key])
-            problems += its_problems
+            pool = Pool(Plan((SERVING, OWN_AGENT), (language(),)))
+            for attempt in attempts:
+                found[attempt.lesson], its_problems = _take(attempt, pool)
+                problems += its_problems
     if problems:
         heading = _("Nothing was exported. Mend these, save the notebooks, and try again:")
         raise SetupError("\n  ".join([heading, *problems]))

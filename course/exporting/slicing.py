@@ -39,6 +39,14 @@ class Part:
     def mentions(self) -> frozenset[str]:
         return names_in(ast.unparse(self.node)).mentions
 
+    @cached_property
+    def reads_at_once(self) -> frozenset[str]:
+        """Less what only its functions read, when they are called."""
+        for node in ast.walk(hollow := copy.deepcopy(self.node)):
+            if isinstance(node, FUNCTIONS):
+                node.body = [ast.Pass()]
+        return names_in(ast.unparse(hollow)).mentions
+
     def replaces(self, name: str) -> bool:
         """Whether what the name held before no longer matters."""
         if isinstance(self.node, ast.Import):
@@ -93,16 +101,23 @@ def _makers(name: str, parts: list[Part]) -> Iterator[Part]:
 
 
 def needed_for(names: Iterable[str], parts: list[Part]) -> list[Part]:
-    """In their order. A name means what it holds at the end, and for code that runs at once, what it held then."""
-    kept: set[Part] = set()
-    waiting = [maker for name in names for maker in _makers(name, parts)]
+    """In their order. Code reads a name when it runs, so each part is followed with a place where it may be called."""
+    places = {part: place for place, part in enumerate(parts)}
+    seen: set[tuple[Part, int]] = set()
+    waiting = [(maker, len(parts)) for name in names for maker in _makers(name, parts)]
     while waiting:
-        if (part := waiting.pop()) not in kept:
-            kept.add(part)
-            earlier = [] if isinstance(part.node, DEFINITIONS) else parts[: parts.index(part)]
-            for name in part.mentions:
-                waiting += [*_makers(name, earlier)] or _makers(name, parts)
-    return [part for part in parts if part in kept]
+        if (visit := waiting.pop()) in seen:
+            continue
+        seen.add(visit)
+        part, called_at = visit
+        for name in part.reads_at_once:
+            for maker in _makers(name, parts[: places[part]]):
+                waiting += [(maker, places[part]), (maker, called_at)]
+        if any(isinstance(node, FUNCTIONS | ast.Lambda) for node in ast.walk(part.node)):
+            waiting += [
+                (maker, called_at) for name in part.mentions for maker in _makers(name, parts[:called_at])
+            ]
+    return sorted({part for part, _called_at in seen}, key=places.__getitem__)
 
 
 def bound_by(parts: Iterable[Part]) -> set[str]:

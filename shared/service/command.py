@@ -6,6 +6,7 @@ import logging
 import re
 import sys
 from collections.abc import Callable, Collection
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext, suppress
 from typing import Any
 
@@ -15,6 +16,9 @@ from .app import create_app
 from .conversations import Conversations
 from .settings import BadSetting, open_storage
 from .users import NAME, SUPERVISOR, Users
+
+TOOL_THREADS = 100
+"""Each tool that is not async holds one. With Python's default, six slow calls can stop every conversation."""
 
 
 def _user_name(text: str) -> str:
@@ -44,6 +48,7 @@ async def _run(given: argparse.Namespace, make_agent: Callable[[Any], Any], turn
             if not await Users(storage).remove(given.name):
                 raise BadSetting(f"There is no user {given.name}.")
         else:
+            asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(TOOL_THREADS))
             conversations = Conversations(make_agent(storage.checkpointer), storage, turns)
             app = create_app(lambda: nullcontext(conversations))
             config = uvicorn.Config(

@@ -32,6 +32,17 @@ class NoSuchRequest(Exception):
     pass
 
 
+class SavingFirst:
+    """An agent that saves each step before the next. By default it saves meanwhile, and a crash can lose both."""
+
+    def __init__(self, agent: Any) -> None:
+        self._agent = agent
+
+    def __getattr__(self, name: str) -> Any:
+        found = getattr(self._agent, name)
+        return partial(found, durability="sync") if name in ("ainvoke", "astream") else found
+
+
 def _described(thread: Thread, pause: Interrupt) -> Event:
     call = {key: pause.value[key] for key in ("name", "args")}
     return {"user": thread.owner, "thread": thread.name, "id": pause.id, **call}
@@ -42,7 +53,7 @@ class Conversations:
 
     def __init__(self, agent: Any, storage: Storage, turns: Any) -> None:
         self.users = Users(storage)
-        self._agent, self._storage, self._turns = agent, storage, turns
+        self._agent, self._storage, self._turns = SavingFirst(agent), storage, turns
         self._records = Records(storage)
         self._running: set[Thread] = set()
 
