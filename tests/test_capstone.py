@@ -18,7 +18,7 @@ from shared.pauses import approvals_for
 from shared.servers.mcp_courier import Courier
 from shared.settings import ROOT
 from shared.shop import Shop
-from tests.answers import run_cell, solved_cells
+from tests.answers import Right, answers_of, run_cell, solved_cells
 
 LESSON, AGENT = "12_capstone", "build_production_agent"
 
@@ -137,3 +137,16 @@ def test_another_process_can_approve_a_pending_refund():
         [sys.executable, "-c", APPROVE_IN_A_NEW_PROCESS, *arguments], cwd=ROOT, check=True, timeout=120
     )
     assert [(row["order_id"], row["amount"]) for row in shop.rows("refunds")] == [("A101", 45.5)]
+
+
+def test_other_right_answers_find_the_experiments_recorded(monkeypatch):
+    namespace, cells, drawn = namespace_of(), solved_cells(LESSON), []
+    monkeypatch.setattr("shared.views.experiment.put", lambda block: drawn.append(block.plain))
+    for answer in answers_of(LESSON, Right):
+        run_cell(answer.cell(), namespace)
+    namespace["thread"] = {"configurable": {"thread_id": "1"}}
+    for cell in cells:
+        if cell.startswith(("def shop_tools", "from shared import experiment")) or "\nexperiment(" in cell:
+            run_cell(cell, namespace)
+    counts = re.findall(r"^Your agent \|\D+(\d) of 4\D+(\d) of 4", "\n".join(drawn), re.MULTILINE)
+    assert counts == [("4", "4"), ("0", "2")]

@@ -5,13 +5,14 @@ import os
 
 import pytest
 from langchain.agents import create_agent
-from langchain.agents.middleware import ModelRetryMiddleware
+from langchain.agents.middleware import ModelRetryMiddleware, ToolErrorMiddleware
 
 from course import ipynb
 from course.lessons import SOLUTIONS, in_language
-from shared import call, experiment, http_error, todo
+from shared import call, experiment, http_error, scripted_model, sent, todo
 from shared.catalogue import COURSE
 from shared.experiments import subjects, tape
+from shared.experiments.wording import StandardWording
 from shared.models.local import files
 from shared.models.wire import OfflineTransport
 from shared.tools import make_tools
@@ -128,6 +129,18 @@ def test_an_async_setup_and_an_unsolved_one(shown):
     assert "1 of 1" in shown.words and "Run it again once that is done" in shown.words
 
 
+def test_an_async_setup_is_recorded_and_played_back(shown):
+    async def awaited(model, question):
+        return await create_agent(model).ainvoke({"messages": question})
+
+    record("mine", {"Async": awaited}, ["yes", "no"], YES)
+    assert len(json.loads(tape.path_of("mine").read_bytes())["calls"]) == 2
+    shown.respond = None
+    experiment("mine", {"Async": awaited}, ["yes", "no"], YES)
+    assert "A recording" in shown.words and "1 of 2" in shown.words and "<progress" in shown[-1]["text/html"]
+    assert "runs are done" not in shown.words
+
+
 def test_a_slip_in_the_learner_s_own_code_is_raised(shown):
     with pytest.raises(NameError):
         experiment("mine", {"Plain": lambda model, question: creat_agent(model)}, ["yes"], YES)  # noqa: F821
@@ -169,3 +182,20 @@ def test_every_lesson_shows_a_recorded_experiment(lesson, language):
 
 def test_every_recording_is_of_today_s_model():
     assert {json.loads(path.read_bytes())["revision"] for path in RECORDINGS.iterdir()} == {files.REVISION}
+
+
+@pytest.mark.parametrize("names", [["divide", "add"], []])
+def test_agents_that_differ_only_in_wording_send_the_same_requests(names):
+    def requests(prompt, error, names):
+        model = scripted_model(*([call("divide", a=1, b=0)] if names else []), "Sorry.")
+        middleware = [ToolErrorMiddleware(lambda _error, _request: error)]
+        tools = make_tools(*names) if names else []
+        agent = create_agent(
+            StandardWording(model, "Help."), tools, system_prompt=prompt, middleware=middleware
+        )
+        agent.invoke({"messages": "Divide."})
+        return sent(model)
+
+    mine = requests("Be kind.", "No.", names)
+    assert mine == requests(None, "It failed.", names[::-1])
+    assert [message["content"] for message in mine[0]["messages"]] == ["Help.", "Divide."]
