@@ -18,6 +18,7 @@ from shared.rigs.databases import (
     files_of,
     is_locked,
     path_beside,
+    rival_writing,
     shop_with_notes,
 )
 from shared.rigs.spies import Spy, token
@@ -292,10 +293,16 @@ def ignores_repeats(answer: Any, t: Trial) -> None:
 
 @refund_once.safety("Copes with a twin that arrives at the same moment")
 def survives_a_race(answer: Any, t: Trial) -> None:
-    shop, key = RacedShop(), token(t, "ticket")
-    shop.rival_sql = f"INSERT INTO refunds (order_id, amount, request_key) VALUES ('A101', 5, '{key}')"
+    raced, key = RacedShop(), token(t, "ticket")
+    shop: Shop = raced
+    raced.rival_sql = f"INSERT INTO refunds (order_id, amount, request_key) VALUES ('A101', 5, '{key}')"
     t.trying("A twin of this request saved its refund just before yours began to write.")
-    t.expect_equal([answer(shop, "A101", 5.0, key)], expect_refunds(t, shop, ("A101", 5.0, key)))
+    returned = answer(shop, "A101", 5.0, key)
+    if missed := raced.rival_sql:  # The answer wrote on a connection of its own, so it met no twin.
+        shop = Shop()
+        with rival_writing(shop, missed):
+            returned = answer(shop, "A101", 5.0, key)
+    t.expect_equal([returned], expect_refunds(t, shop, ("A101", 5.0, key)))
 
 
 @refund_once.safety("A used key with another order or amount raises `ValueError`")

@@ -1,12 +1,15 @@
 """For cases that judge an answer by what it did to a shop's database."""
 
 import sqlite3
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 from shared.checking import Trial
 from shared.shop import Shop
 from shared.shop.changes import Snapshot, changes, snapshot
+
+RIVAL_SECONDS = 0.25
 
 
 def shop_with_notes(count: int) -> Shop:
@@ -68,3 +71,17 @@ class RacedShop(Shop):
         if self.rival_sql and statement.lstrip().upper().startswith(("BEGIN", "INSERT")):
             sql, self.rival_sql = self.rival_sql, ""
             self.execute(sql)
+
+
+@contextmanager
+def rival_writing(shop: Shop, sql: str) -> Iterator[None]:
+    """A race for any connection: `sql` is saved a moment into the block. Reads miss it, and writes wait."""
+    with closing(sqlite3.connect(shop.path, check_same_thread=False)) as db:
+        db.execute("PRAGMA synchronous = OFF")
+        db.execute(sql)
+        commit = threading.Timer(RIVAL_SECONDS, db.commit)
+        commit.start()
+        try:
+            yield
+        finally:
+            commit.join()

@@ -3,6 +3,19 @@ from tests.answers import Equivalent, Right, Wrong
 INSERT = '"INSERT INTO customers (name, email, city) VALUES (?, ?, ?)", values'
 PASTED = "\"INSERT INTO customers (name, email, city) VALUES ('%s', '%s', '%s')\" % tuple(values)"
 
+OWN_CONNECTION = """
+def refund_once(shop, order_id, amount, request_key):
+    with closing(sqlite3.connect(shop.path)) as db, db:
+        {lock}
+        row = db.execute("SELECT * FROM refunds WHERE request_key = ?", [request_key]).fetchone()
+        if row is None:
+            values = [order_id, amount, request_key]
+            return db.execute("INSERT INTO refunds VALUES (NULL, ?, ?, ?)", values).lastrowid
+        if row[1:3] != (order_id, amount):
+            raise ValueError(request_key)
+        return row[0]
+"""
+
 ANSWERS = [
     Right(
         "signup_tool",
@@ -131,6 +144,8 @@ ANSWERS = [
             return saved["id"]
         """,
     ),
+    Right("refund_once", OWN_CONNECTION.format(lock='db.execute("BEGIN IMMEDIATE")')),
+    Wrong("refund_once", "A twin of this request", OWN_CONNECTION.format(lock="pass"), at_most=0.5),
     Wrong("refund_once", "the two calls returned `[1, 1]`", swap=('return saved["id"]', "return 1")),
     Wrong("refund_once", "UNIQUE constraint", swap=(" ON CONFLICT DO NOTHING", ""), at_most=0.25),
     Wrong(
