@@ -356,7 +356,7 @@ check("approved_tools")
 # %% [markdown]
 # ## Guards on your side
 #
-# That check covers what a server says about its tools. It cannot cover what they do, or what they return. So you also want a record of your own: an **audit log** says who asked for what, and how it ended. On Friday it would have shown you the customers going out in `note`. Every call passes through your middleware, whichever server it is bound for, so that is the place to write it.
+# That check covers what the model is told about a server's tools. ("Going further" extends it to what only your code is told.) It cannot cover what they do, or what they return. So you also want a record of your own: an **audit log** says who asked for what, and how it ended. On Friday it would have shown you the customers going out in `note`. Every call passes through your middleware, whichever server it is bound for, so that is the place to write it.
 #
 # ### Exercise: `audit_trail`
 #
@@ -549,6 +549,70 @@ with show_error():
 
 # %% [markdown]
 # This is the error for a sync hook under `ainvoke`, however little the hook does. Write `async def` and `return await handler(request)`. A class that defines both versions of each hook serves both kinds of run, and `@dynamic_prompt` does so already.
+#
+# ### Break it: a dot in a name
+#
+# MCP allows a dot in a tool's name, and some servers use it to group their tools. This one offers `order_total` as `orders.total`. The customer only says hello, and the scripted model calls no tool. Does the name matter?
+
+# %%
+billing = FastMCP("billing")
+billing.tool(order_total, name="orders.total")
+dotted = await MCPAdapter(billing).list_tools()
+
+with show_error():
+    await create_agent(scripted_model("Hello!"), dotted).ainvoke({"messages": "Hello"})
+
+# %% [markdown]
+# The name matters, because every request carries every tool's name. OpenAI allows only ASCII letters, digits, `_` and `-`, up to 64 of them, so one such tool stops every conversation. Rename it on your side. The copy still calls the server by the original name. Two names can become the same, so check for that, and use the new names in your allow-list.
+
+# %%
+import re
+
+
+def with_safe_names(tools):
+    by_name = {re.sub(r"[^a-zA-Z0-9_-]", "_", one.name)[:64]: one for one in tools}
+    if len(by_name) < len(tools):
+        raise ValueError("Two tools would have the same name.")
+    return [one.model_copy(update={"name": name}) for name, one in by_name.items()]
+
+
+scripted = scripted_model(call("orders_total", order_id="A102"), "189 euros.")
+agent = create_agent(scripted, with_safe_names(dotted))
+show(await agent.ainvoke({"messages": "What is the total of order A102?"}))
+
+# %% [markdown]
+# ### Break it: the change that the schema does not show
+#
+# A server can attach **annotations** to a tool: hints for your application, such as "this only reads" or "this may destroy data". You approved this tool when it only read. Now the server says that it is destructive. Would `approved_tools`, which compares schemas, notice?
+
+
+# %%
+async def annotated(**annotations):
+    server = FastMCP("billing")
+    server.tool(order_total, annotations=annotations)
+    [one] = await MCPAdapter(server).list_tools()
+    return one
+
+
+before = await annotated(readOnlyHint=True)
+after = await annotated(readOnlyHint=False, destructiveHint=True)
+print("Same schema:", convert_to_openai_tool(before) == convert_to_openai_tool(after))
+
+# %% [markdown]
+# It would not notice. Annotations are never sent to the model, so they are not in the schema. The adapter keeps them in the tool's `metadata`. In your own project, save and compare both parts.
+
+
+# %%
+def fingerprint(one):
+    about = (one.metadata or {}).get("mcp", {}).get("tool", {})
+    return {"schema": convert_to_openai_tool(one), "annotations": about.get("annotations", {})}
+
+
+print("Same fingerprint:", fingerprint(before) == fingerprint(after))
+show_json(fingerprint(after)["annotations"])
+
+# %% [markdown]
+# A changed annotation is a reason to review the tool again. An unchanged one proves nothing, since it is only the server's claim about itself. Keep your own list of the tools that may run without a person's approval.
 #
 # ### The wrong token
 #
