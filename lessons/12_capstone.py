@@ -541,7 +541,7 @@ check("build_production_agent")
 # %% [markdown]
 # ## Open the chat
 #
-# This is your agent, on a fresh shop, with a courier whose first request will fail. Both of its models come from `get_model()`; in your own project, they would be a small one and a large one.
+# This is your agent, on a fresh shop, with a courier whose first request will fail. Both of its models come from `get_model()`; in your own project, they would be a small one and a large one. This chat uses `InMemorySaver`, so restarting the kernel loses its conversations and any approval that is waiting.
 
 # %%
 audit_log = []
@@ -694,7 +694,26 @@ progress()
 #
 # ## Going further
 #
-# This agent still has gaps that you would close before a real Monday. Each is an evening's work.
+# ### Before you copy this agent
+#
+# Your classes do what their tasks ask, and that is not yet enough for a real project. With other tools and models, the solution to this lesson goes wrong in three ways:
+#
+# - `RetryReads` knows only Python's own `TimeoutError` and `ConnectionError`. An HTTP library's time-out, such as `httpx.ReadTimeout`, is neither, so it gets one try.
+# - `RetryReads` and `AuditLedger` expect every result to have a `status`. A tool may also return a `Command`, which has none. Such a read is reported as failed although it worked, and such a write crashes the run.
+# - If the model writes arguments that are not valid JSON, no tool hook sees the call. The run ends with an empty reply, and nothing is logged.
+#
+# Behind a web server, it goes wrong in four more:
+#
+# - A message sent while an approval waits gets a 400 error from the provider, and the approval is lost.
+# - If the customer closes the tab while a tool runs, and that cancels the run, the call is never answered. Every later message in that thread gets a 400 error.
+# - A stream of the model's words shows nothing when the run pauses, or reaches the call limit.
+# - If a supervisor resumes with their own context, the call is judged by their role and logged under their name.
+#
+# Part two mends these. [16 · Serving an agent](16_serving_an_agent.ipynb) puts an agent behind a web server. [17 · Your own agent](17_your_own_agent.ipynb) has stricter versions of today's parts, and ends with `python start.py export`. Start your own project from there.
+#
+# ### More to try
+#
+# Each of these gaps is an evening's work.
 #
 # - Ana can look up Ben's order. Roles choose tools, not rows: check the order's owner inside the tool.
 # - Whoever knows a `thread_id` can read or resume that conversation, and in the chat you approve your own requests. Tie each thread to its user, and log who approved.
@@ -704,4 +723,4 @@ progress()
 #
 # **Read more:** [custom middleware](https://docs.langchain.com/oss/python/langchain/middleware/custom) and [human-in-the-loop](https://docs.langchain.com/oss/python/langchain/human-in-the-loop) in the LangChain docs, and the reference for [`AsyncSqliteSaver`](https://reference.langchain.com/python/langgraph.checkpoint.sqlite/aio/AsyncSqliteSaver).
 #
-# **Next:** that was the last lesson. Your five classes and their builder use nothing from the course, so copy them into a project of your own, with `Caller`, its two helpers and a prompt. Give them your tools and a real model, and measure the result as you did in [11 · Evaluating agents](11_evaluating_agents.ipynb).
+# **Next:** that was the end of part one. You have built a whole agent, and part two takes it from a notebook to a service. It begins with [13 · State and memory](13_state_and_memory.ipynb).

@@ -4,8 +4,13 @@ import asyncio
 import re
 import subprocess
 import sys
+from typing import Annotated
 
+import httpx2
 import pytest
+from langchain.messages import ToolMessage
+from langchain.tools import InjectedToolCallId, tool
+from langgraph.types import Command
 
 from course import ipynb
 from course.authoring.starters import BEGIN, starter_source
@@ -13,12 +18,12 @@ from course.lessons import SOLUTIONS
 from course.running.cells import cells_to_run
 from shared.catalogue import COURSE
 from shared.checking import run_exercise
-from shared.models import call, scripted_model
+from shared.models import call, raw_call, scripted_model
 from shared.pauses import approvals_for
 from shared.servers.mcp_courier import Courier
 from shared.settings import ROOT
 from shared.shop import Shop
-from tests.answers import Right, answers_of, run_cell, solved_cells
+from tests.answers import Right, answers_of, run_cell, solved_cells, solved_namespace
 
 LESSON, AGENT = "12_capstone", "build_production_agent"
 
@@ -150,3 +155,39 @@ def test_other_right_answers_find_the_experiments_recorded(monkeypatch):
             run_cell(cell, namespace)
     counts = re.findall(r"^Your agent \|\D+(\d) of 4\D+(\d) of 4", "\n".join(drawn), re.MULTILINE)
     assert counts == [("4", "4"), ("0", "2")]
+
+
+def run_with(tool, asked):
+    """The transcript of the solution's agent, with a tool of another project as its one read."""
+
+    async def run():
+        solved, model = solved_namespace(LESSON), scripted_model(asked, "Done.")
+        agent = await solved[AGENT](
+            fast=model,
+            strong=model,
+            tools=[tool],
+            server=Courier(Shop()).server,
+            roles={"staff": {"tools": {tool.name}, "brief": ""}},
+            reads={tool.name},
+            checkpointer=None,
+            log=[],
+        )
+        return await agent.ainvoke({"messages": "Look."}, context=solved["Caller"]("sam", "staff"))
+
+    return asyncio.run(run())["messages"]
+
+
+def test_the_solution_has_the_gaps_that_the_lesson_warns_of():
+    tries = []
+
+    @tool(description="Look.")
+    def look(slow: bool, call_id: Annotated[str, InjectedToolCallId]):
+        tries.append(slow)
+        if slow:
+            raise httpx2.ReadTimeout("No reply.")
+        return Command(update={"messages": [ToolMessage("Found.", tool_call_id=call_id)]})
+
+    assert "ReadTimeout" in run_with(look, call("look", slow=True))[-2].text
+    assert run_with(look, call("look", slow=False))[-2].status == "error"
+    assert [message.text for message in run_with(look, raw_call("look", '{"slow'))] == ["Look.", ""]
+    assert tries == [True, False]
