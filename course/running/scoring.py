@@ -55,6 +55,7 @@ class Scoring:
             raise ValueError(result.score)
         for outcome in result.outcomes:  # A whole class's reports are held at once, and mostly say the same.
             outcome.title, outcome.message = sys.intern(outcome.title), sys.intern(outcome.message)
+            outcome.tried = sys.intern(outcome.tried)
         self._results[result.name] = result
         if lacked:
             self._lacked[result.name] = lacked

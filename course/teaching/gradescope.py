@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from course.files import write_zip
-from course.grading.publish.feedback import case_text
 from course.lessons import require_checkout, resolve
 from course.own_exercises import OwnExercises
 from course.running.jobs import Plan
@@ -23,6 +22,7 @@ from shared.catalogue import COURSE
 from shared.files import write_whole
 from shared.settings import SetupError
 from shared.translation import set_language
+from shared.views.results import case_rows
 
 SETUP = """#!/usr/bin/env bash
 set -euo pipefail
@@ -88,8 +88,7 @@ def _results(root: Path, lesson: str, seed: str, store: Path) -> dict[str, Any]:
             "name": result.name,
             "score": result.score,
             "max_score": result.max_score,
-            "output": "\n".join(f"{'✓' if o.passed else '✗'} {case_text(o)}" for o in result.outcomes)
-            or result.message,
+            "output": "\n".join(row.plain for row in case_rows(result.outcomes)) or result.message,
             "visibility": "visible",
         }
         for result in report.results

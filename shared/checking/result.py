@@ -15,6 +15,10 @@ class Outcome:
     safety: bool = False
     counts: bool = True
     private: bool = False
+    tried: str = ""
+    """The start of `message`, which says what was tried. The rest says what went wrong."""
+    skipped: bool = False
+    """It was never run. It earns nothing, but it found no fault."""
 
 
 def score_of(outcomes: list[Outcome], points: float) -> float:

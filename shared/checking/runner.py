@@ -33,11 +33,12 @@ def run_exercise(exercise: Exercise, namespace: Mapping[str, Any], seed: str = "
     out_of_time = False
     scenes: dict[object, Any] = {}
     for case in exercise.cases:
+        trial, skipped = Trial(f"{seed}/{name}", case.title, scenes), out_of_time
         with todos_reached() as reached:
-            if out_of_time:
+            if skipped:
                 problem = _("Not tried, because an earlier case ran out of time.")
             else:
-                problem, out_of_time = _run_case(case, answer, Trial(f"{seed}/{name}", case.title, scenes))
+                problem, out_of_time = _run_case(case, answer, trial)
         if reached and name not in reached and reached[0] in namespace:
             problem = _("It uses `{other}`, which still has a `todo()`. Finish that first.", other=reached[0])
             if not outcomes:
@@ -48,10 +49,18 @@ def run_exercise(exercise: Exercise, namespace: Mapping[str, Any], seed: str = "
                 return Result(name, points, "not_started", problem)
         if not problem:
             passed.add(case.run)
-        counts = case.needs is None or case.needs in passed
+        tried = trial.tried if problem and not reached else ""
         outcomes.append(
             Outcome(
-                _(case.title), not problem, problem, case.weight, case.kind == "safety", counts, case.private
+                _(case.title),
+                passed=not problem,
+                message=f"{tried} {problem}".strip(),
+                weight=case.weight,
+                safety=case.kind == "safety",
+                counts=case.needs is None or case.needs in passed,
+                private=case.private,
+                tried=tried,
+                skipped=skipped,
             )
         )
     first_problem = next((outcome.message for outcome in outcomes if not outcome.passed), "")
@@ -89,7 +98,7 @@ def _run_case(case: Case, answer: object, trial: Trial) -> tuple[str, bool]:
                 if inspect.iscoroutine(pending := case.run(answer, trial)):
                     asyncio.run(pending)
         except BaseException as error:  # An answer may call exit().
-            problems.append(explain(error, case.run.__code__.co_filename))
+            problems.append(explain(error, case.run.__code__.co_filename) or type(error).__name__)
 
     during_check.set()
     try:
@@ -100,4 +109,4 @@ def _run_case(case: Case, answer: object, trial: Trial) -> tuple[str, bool]:
         problems = [_("It was still running after {n:g} seconds. Does a loop never end?", n=CASE_SECONDS)]
     if ending == "survived":
         problems.append(_("It could not be stopped, so restart the kernel (Kernel menu)."))
-    return " ".join([trial.tried, *problems]).strip() if problems else "", ending != "finished"
+    return " ".join(problems), ending != "finished"

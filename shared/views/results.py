@@ -1,6 +1,8 @@
 """How a check, its hints and a lesson's progress look."""
 
-from shared.checking import Result
+from textwrap import indent
+
+from shared.checking import Outcome, Result
 from shared.translation import N_, _
 from shared.views.blocks import Block, bar, card, code, folded, inline, paragraph, prose, row, table
 
@@ -14,6 +16,41 @@ STATUS_WORDS = {
 
 def points_text(score: float, most: float) -> str:
     return _("Points: {score:g} of {most:g}", score=round(score, 2), most=most)
+
+
+def _case_row(outcome: Outcome, title: str, why: str = "") -> Block:
+    body = prose(title)
+    if why:
+        body = Block(
+            f'{body.html}\n<span class="why">{prose(why).html}</span>', f"{title}\n{indent(why, '    ')}"
+        )
+    return row("✓" if outcome.passed else "○" if outcome.skipped else "✗", body)
+
+
+def case_rows(outcomes: list[Outcome]) -> list[Block]:
+    """Every failed case says what it tried. One mistake often fails several, so each problem is told once."""
+    rows = []
+    first_to_have: dict[str, Outcome] = {}
+    previous = None
+    for outcome in outcomes:
+        if outcome.private:
+            rows.append(_case_row(outcome, _("One of the instructor's own cases")))
+            continue
+        problem = outcome.message.removeprefix(outcome.tried).strip()
+        first = first_to_have.setdefault(problem, outcome)
+        if outcome.passed:
+            why = ""
+        elif first is outcome:
+            why = outcome.message
+        elif outcome.skipped:
+            why = _("Not tried.")
+        elif problem == previous:
+            why = f"{outcome.tried} {_('The same problem as in the case above.')}"
+        else:
+            why = f"{outcome.tried} {_('The same problem as in “{case}”.', case=first.title)}"
+        rows.append(_case_row(outcome, outcome.title, why.strip()))
+        previous = problem
+    return rows
 
 
 def result_card(result: Result, has_hints: bool) -> Block:
@@ -30,16 +67,10 @@ def result_card(result: Result, has_hints: bool) -> Block:
         return card(_("○ `{name}`: not started", **values), paragraph(prose(result.message)), *more)
     if not result.outcomes:
         return card(f"✗ `{result.name}`", paragraph(prose(result.message)), tone="bad")
-    first = next(outcome for outcome in result.outcomes if not outcome.passed)
-    # One explanation at a time: later failures often follow from the first.
-    rows = [
-        row("✓" if o.passed else "✗", prose(f"{o.title}\n{o.message}" if o is first else o.title))
-        for o in result.outcomes
-    ]
     passed = sum(outcome.passed for outcome in result.outcomes)
     return card(
         _("✗ `{name}`. Cases passed: {passed} of {total}. {points}", passed=passed, **values),
-        *rows,
+        *case_rows(result.outcomes),
         *more,
         tone="bad",
     )

@@ -9,7 +9,7 @@ from course.grading.publish.page import heading, page
 from course.grading.records import Mark, Record
 from course.lessons import published_notebook
 from course.work.recognise import defined_in
-from shared.checking import Outcome, Result
+from shared.checking import Result
 from shared.translation import ENGLISH, _, using_language
 from shared.views.blocks import (
     Block,
@@ -24,13 +24,7 @@ from shared.views.blocks import (
     row,
     text,
 )
-from shared.views.results import STATUS_WORDS, points_text
-
-
-def case_text(outcome: Outcome) -> str:
-    if outcome.private:
-        return _("One of the instructor's own cases")
-    return outcome.title if outcome.passed else f"{outcome.title}\n{outcome.message}"
+from shared.views.results import STATUS_WORDS, case_rows, points_text
 
 
 @cache
@@ -47,7 +41,7 @@ def _exercise_card(mark: Mark, result: Result, sources: list[str]) -> Block:
     score = mark.score_of(result)
     is_set = not mark.set_scores.keys().isdisjoint(["", result.name])
     parts = [f"`{result.name}`", _(STATUS_WORDS[result.status]), points_text(score, result.max_score)]
-    rows = [row("✓" if o.passed else "✗", prose(case_text(o))) for o in result.outcomes]
+    rows = case_rows(result.outcomes)
     if is_set and result.status != "passed":
         parts[1:] = [_("scored by your instructor"), *(parts[2:] if result.name in mark.set_scores else [])]
     elif not rows:
