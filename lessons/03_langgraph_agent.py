@@ -323,7 +323,9 @@ with show_error():
 print("Model calls:", len(sent(impatient)))
 
 # %% [markdown]
-# Keep the number even. An odd limit stops this graph between a call and its result. A checkpointer then saves the thread with that call unanswered, and the provider rejects the customer's next message.
+# The limit stops a run wherever it happens to be. If that is between a call and its result, a checkpointer saves the thread with that call unanswered, and the provider rejects the customer's next message. In this graph of two nodes, an even limit avoids that.
+#
+# In a graph with more nodes it does not. Approval and call limits, which later lessons add, are steps too, and then a limit of 6, 8 or 10 can leave a call unanswered. For such an agent, count turns with `ModelCallLimitMiddleware` (lesson 09), which stops between them. Keep a much higher `recursion_limit` as a last defence, and start a new thread if it is ever reached.
 #
 # ### Exercise: `chat_in_thread`
 #

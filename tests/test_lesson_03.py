@@ -5,15 +5,21 @@ import os
 import re
 import subprocess
 import sys
+from contextlib import suppress
 
 import pytest
+from langchain.agents import create_agent
+from langchain.agents.middleware import HumanInTheLoopMiddleware, ModelCallLimitMiddleware
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.errors import GraphRecursionError
 
 from course import ipynb
 from course.lessons import SOLUTIONS
 from course.running.cells import cells_to_run, names_in
-from shared.models import call, offered, system_text
+from shared.models import call, offered, scripted_model, system_text
 from shared.models.practice import practice_turn
 from shared.models.turns import text_of
+from shared.tools import get_return_policy
 from tests.answers import run_cell, solved_cells
 from tests.stand_ins.chat_completions import ChatCompletionsServer
 
@@ -118,3 +124,25 @@ def test_the_script_says_what_to_set_when_it_has_no_model(script, tmp_path):
     done = chat(script, tmp_path, {})
     assert done.returncode == 1
     assert "COURSE_MODEL" in done.stderr and "Traceback" not in done.stderr
+
+
+def is_fit_for_another_question(middleware, recursion_limit):
+    model = scripted_model(call("get_return_policy"), forever=True)
+    agent = create_agent(model, [get_return_policy], middleware=middleware, checkpointer=InMemorySaver())
+    config = {"configurable": {"thread_id": "ana"}, "recursion_limit": recursion_limit}
+    with suppress(GraphRecursionError):
+        agent.invoke({"messages": "?"}, config)
+    return not getattr(agent.get_state(config).values["messages"][-1], "tool_calls", None)
+
+
+def test_an_even_limit_is_safe_in_two_nodes_alone_and_a_limit_on_turns_is_safe_in_more():
+    approval = HumanInTheLoopMiddleware({"refund": True})
+
+    def unsafe_limits(*middleware):
+        return [limit for limit in (6, 7, 8, 10) if not is_fit_for_another_question(middleware, limit)]
+
+    assert unsafe_limits() == [7]
+    assert unsafe_limits(approval) == [7, 8, 10]
+    assert unsafe_limits(ModelCallLimitMiddleware(run_limit=50)) == [6, 7, 10]
+    for turns in (1, 2, 3):
+        assert is_fit_for_another_question([approval, ModelCallLimitMiddleware(run_limit=turns)], 100)
