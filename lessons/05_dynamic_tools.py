@@ -526,7 +526,7 @@ switchboard(model, lambda connected: ask(assistant, question, Account(connected)
 #
 # - Return a list with one tool for each API that the user has a key to. Skip a key whose API is not in `apis`.
 # - Each tool has its API's name, description and `args_schema`, so the model never sees the key.
-# - Running it returns what its `func` returns, given the call's arguments and this user's key for that API.
+# - Running it, alone or in an agent, returns what its `func` returns, given the call's arguments and this user's key for that API.
 
 
 # %%

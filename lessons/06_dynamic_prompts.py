@@ -17,7 +17,7 @@ from os.path import commonprefix
 
 from langchain.agents import create_agent
 from langchain.agents.middleware import dynamic_prompt, wrap_model_call, wrap_tool_call
-from langchain.messages import ToolMessage
+from langchain.messages import SystemMessage, ToolMessage
 
 from shared import call, check, get_model, hint, progress, scripted_model, sent, todo, which_model
 from shared import show, show_error, show_requests, switchboard
@@ -260,9 +260,9 @@ show_requests(scripted)
 # %% [markdown]
 # ### Exercise: `upgrade_prompt`
 #
-# *Medium, 8 minutes.* `plans` lists the plans from cheapest to dearest, each with the features that it adds. For example: `{"free": ["help articles"], "pro": ["reports", "exports"], "enterprise": ["single sign-on"]}`. Return a middleware whose prompt starts with `base`, and then:
+# *Medium, 8 minutes.* `plans` lists the plans from cheapest to most expensive, each with the features that it adds. For example: `{"free": ["help articles"], "pro": ["reports", "exports"], "enterprise": ["single sign-on"]}`. Return a middleware whose prompt starts with `base`, and then:
 #
-# - names the context's `plan`, the next plan up and each feature that the next plan adds
+# - names the context's `plan`, the next plan up and each feature that the next plan adds, so that the model can tell which plan the user has
 # - names no other plan, and no feature of a plan beyond the next
 # - on the top plan, which has no next one, names that plan alone
 # - treats an unknown plan as the cheapest
@@ -397,7 +397,7 @@ check("logged_layers")
 # %% [markdown]
 # ## All the switches at once
 #
-# Users can also connect outside APIs to their account, as in lesson 05. Here each API is one ready-made tool, and the context's `connected` says which this user has. A single hook can override the tools and the prompt together, which is one more way to keep them in step.
+# Users can also connect outside APIs to their account, as in lesson 05. Here each API is one ready-made tool, and the context's `connected` says which this user has. A single hook can override the tools and the prompt together, which is one more way to keep them in step. `override` takes the prompt as a `SystemMessage`.
 
 # %%
 APIS = {"web": "search_web", "papers": "search_academic", "translator": "translate"}
@@ -409,7 +409,7 @@ def add_connected(request, handler):
     wanted = [APIS.get(api) for api in request.runtime.context.connected]
     extra = [t for t in api_tools if t.name in wanted]
     prompt = "\n".join([request.system_prompt, *(f"Also connected: {t.name}." for t in extra)])
-    return handler(request.override(tools=[*request.tools, *extra], system_prompt=prompt))
+    return handler(request.override(tools=[*request.tools, *extra], system_message=SystemMessage(prompt)))
 
 
 # %% [markdown]

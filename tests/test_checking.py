@@ -1,16 +1,29 @@
 """What `check` says about bad answers, and how it scores."""
 
+import gc
+import re
 import socketserver
 import threading
 import time
 from itertools import count
 
 import pytest
+from langchain_core.messages import AIMessage
+from langgraph.graph import add_messages
 
 from shared import delivery, notebook, settings
-from shared.catalogue import find
+from shared.catalogue import COURSE, find
 from shared.checking import Exercise, run_exercise, runner
-from tests.answers import result_of
+from shared.models import scripted_model
+from tests.answers import result_of, solution_cell
+
+ASYNC_FILTER = """
+def async_filter(role_tools):
+    @wrap_model_call
+    async def offer(request, handler):
+        return await offer_by_role(role_tools).wrap_model_call(request, handler)
+    return offer
+"""
 
 
 @pytest.mark.parametrize(
@@ -126,3 +139,41 @@ def test_cases_that_share_a_scene_get_the_same_one_in_any_order_and_no_later_che
     counter = count().__next__
     [first], [second] = messages("ab", counter), messages("ab", counter)
     assert first != second and messages("ba", count().__next__) == messages("b", count().__next__) == {first}
+
+
+@pytest.mark.parametrize("count", [1, 2, 3])
+@pytest.mark.parametrize("use", [scripted_model().invoke, lambda messages: add_messages([], messages)])
+def test_a_list_inside_a_list_of_messages_is_named_whatever_its_length(count, use):
+    exercise = Exercise("x", points=1)
+    exercise.normal("x")(lambda answer, t: answer([AIMessage("a"), [AIMessage("b")] * count]))
+    assert "another list inside it" in run_exercise(exercise, {"x": use}).message
+
+
+@pytest.mark.parametrize("lesson", ["04_tool_choice", "05_dynamic_tools", "06_dynamic_prompts"])
+def test_a_task_that_never_says_sync_accepts_async_hooks(lesson):
+    hooked = [name for name in COURSE.names[lesson] if "handler(" in solution_cell(name)]
+    assert hooked
+    for name in hooked:
+        source = re.sub(r"def (wrap_\w+_call)", r"def a\1", solution_cell(name))
+        source = re.sub(r"def (\w+\(.*, handler\))", r"async def \1", source).replace(
+            "handler(", "await handler("
+        )
+        if (
+            name == "logged_layers"
+        ):  # Every layer of one agent must be async, so it needs a filter of its own.
+            source = source.replace("offer_by_role(role_tools)", "async_filter(role_tools)") + ASYNC_FILTER
+        result = result_of(name, source)
+        assert result.status == "passed", (name, result.message)
+
+
+@pytest.mark.filterwarnings("ignore:coroutine .* was never awaited")
+def test_an_async_hook_that_forgets_await_is_told_so():
+    source = solution_cell("force_first_call").replace("def force(", "async def force(")
+    assert "Write `await handler(...)`" in result_of("force_first_call", source).message
+    gc.collect()  # So that the warning comes here, and not in a later test.
+
+
+def test_a_library_s_crash_is_not_taken_for_the_error_that_a_case_expects():
+    slip = "messages += answer_all(reply, tools)", "messages.append(answer_all(reply, tools))"
+    outcomes = result_of("run_tool_loop", solution_cell("run_tool_loop").replace(*slip)).outcomes
+    assert ["another list inside it" in outcome.message for outcome in outcomes] == [True] * 5

@@ -57,6 +57,13 @@ def test_nothing_private_and_no_mock_is_imported():
     assert [name for name in others if "._" in name or name.startswith("unittest")] == []
 
 
+def test_no_request_is_overridden_with_the_deprecated_system_prompt():
+    """LangChain says so only in a docstring, so no warning would show it."""
+    calls = [node for tree in product_and_lessons() for node in ast.walk(tree) if isinstance(node, ast.Call)]
+    overrides = [call for call in calls if getattr(call.func, "attr", "") == "override"]
+    assert overrides and "system_prompt" not in {one.arg for call in overrides for one in call.keywords}
+
+
 def test_a_class_s_name_means_one_thing():
     names = Counter(
         node.name for tree in PRODUCT.values() for node in tree.body if isinstance(node, ast.ClassDef)

@@ -23,10 +23,29 @@ def learner_line(error: BaseException, case_file: str) -> str:
     return str(theirs[-1].line)[:200] if theirs else ""
 
 
+def _nests_messages(value: object) -> bool:
+    inner = [item for item in value if isinstance(item, list)] if isinstance(value, list) else []
+    return any(hasattr(one, "content") for item in inner for one in item)
+
+
+def _was_given_nested_messages(error: BaseException) -> bool:
+    """LangChain takes the inner list for a role and a text, so its own error depends on that list's length."""
+    return any(
+        frame.f_globals.get("__name__") == "langchain_core.messages.utils"
+        and any(map(_nests_messages, frame.f_locals.values()))
+        for frame, _line in traceback.walk_tb(error.__traceback__)
+    )
+
+
 def explain(error: BaseException, case_file: str) -> str:
     error = root_of(error)
     if isinstance(error, Failure | SetupError):
         return str(error)
+    if _was_given_nested_messages(error):
+        return _(
+            "Your list of messages has another list inside it. `append` adds a list as one item: "
+            "use `extend` or `+=` to add each of its messages."
+        )
     said = f"{type(error).__name__}: {error_text(error)}".removesuffix(": ").replace("`", "'")
     if line := learner_line(error, case_file):
         return _("Your line `{line}` raised `{error}`", line=line.replace("`", "'"), error=said)

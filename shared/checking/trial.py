@@ -82,12 +82,17 @@ class Trial:
                 "Expected `{wanted}` but got `{got}`.", wanted=self.brief(wanted), got=self.brief(value)
             )
 
+    @staticmethod
+    def pair(value: object) -> Any:
+        """A task that asks for a pair is answered as well by a list as by a tuple."""
+        return tuple(value) if isinstance(value, list) else value
+
     @contextmanager
     def raises(self, error: type[Exception], message: str, /, **values: object) -> Iterator[None]:
         """Fail with `message` unless the block raises `error`. Any other error is reported as usual."""
         try:
             yield
-        except Failure:
+        except (Failure, NotImplementedError):  # The second is a `RuntimeError`, but nobody's verdict.
             raise
         except error:
             return

@@ -3,7 +3,6 @@
 from contextlib import suppress
 from typing import Any
 
-from langchain.agents.middleware import wrap_model_call
 from langchain_core.messages import AIMessage, ToolCall
 from langgraph.checkpoint.memory import InMemorySaver
 from openai import APIStatusError
@@ -12,7 +11,7 @@ from pydantic import BaseModel, create_model
 from shared.checking import Exercise, Trial
 from shared.models import Request, Turn, call, http_error, offered, scripted_model, sent
 from shared.models.turns import text_of
-from shared.rigs.agents import Rig, Run
+from shared.rigs.agents import EitherWayRig, RequestChanger, Rig, Run
 from shared.rigs.spies import token
 
 
@@ -145,16 +144,15 @@ words_only_after.hint(
 )
 
 
-@wrap_model_call
-def read_anthropic_s_spelling(request: Any, handler: Any) -> Any:
+def read_anthropic_s_spelling(request: Any) -> Any:
     """Anthropic needs `{"type": "none"}`, which the scripted model, like OpenAI, would reject."""
     if request.tool_choice in ({"type": "none"}, {"type": "auto"}):
         request = request.override(tool_choice=request.tool_choice["type"])
-    return handler(request)
+    return request
 
 
 def limited_rig(answer: Any, t: Trial, limit: int, tools: list[str], **options: Any) -> Rig:
-    return Rig(t, [answer(limit), read_anthropic_s_spelling], tools, **options)
+    return EitherWayRig(t, [answer(limit), RequestChanger(read_anthropic_s_spelling)], tools, **options)
 
 
 @words_only_after.normal("Leaves the model free until the limit, and then asks for words", weight=2)
@@ -198,7 +196,7 @@ force_first_call.hint(
 
 def forcing_rig(answer: Any, t: Trial, **options: Any) -> tuple[Rig, str]:
     name = token(t, "tool")
-    return Rig(t, answer(name), ["other", name], **options), name
+    return EitherWayRig(t, answer(name), ["other", name], **options), name
 
 
 @force_first_call.normal("Forces the first call, and leaves the rest to the model")

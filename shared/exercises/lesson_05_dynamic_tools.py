@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from langchain.agents.middleware import AgentMiddleware
@@ -13,7 +14,7 @@ from pydantic import create_model
 
 from shared.checking import Exercise, Trial
 from shared.models import call
-from shared.rigs.agents import Meanwhile, Rig
+from shared.rigs.agents import EitherWayRig, Meanwhile, Rig
 from shared.rigs.role_gates import Gate
 from shared.rigs.spies import Spy, token
 from shared.shop import Shop
@@ -43,7 +44,7 @@ offer_by_editor_role.hint(
 
 
 def help_desk(answer: Any, t: Trial) -> Rig:
-    return Rig(t, answer, ["search", "create_note", token(t, "tool")], context_schema=User)
+    return EitherWayRig(t, answer, ["search", "create_note", token(t, "tool")], context_schema=User)
 
 
 @offer_by_editor_role.normal("Viewers can search, and editors can also create notes")
@@ -83,7 +84,7 @@ def expect_own_orders(answer: Any, t: Trial, counts: list[int]) -> None:
         "The model should have no arguments to fill in, but it is asked for `{names}`.",
         names=list(answer.args),
     )
-    rig = Rig(t, [], [answer])
+    rig = EitherWayRig(t, [], [answer])
     for count, number in zip(counts, t.rng.sample(range(10, 99), len(counts)), strict=True):
         shop, ids = Shop(), [f"B{n}" for n in sorted(t.rng.sample(range(100, 999), count))]
         for order in ids:
@@ -132,24 +133,24 @@ role_gate.hint(
 
 @role_gate.normal("Each role sees its own tools, and can use them", weight=2)
 async def offers_and_runs(answer: Any, t: Trial) -> None:
-    await Gate(answer, t).serves_each_role()
+    await Gate(answer, t, rig=EitherWayRig).serves_each_role()
 
 
 @role_gate.safety("A call to any other tool is refused", weight=2)
 async def refuses_other_tools(answer: Any, t: Trial) -> None:
-    gate = Gate(answer, t)
+    gate = Gate(answer, t, rig=EitherWayRig)
     await gate.refuses_other_tools()
     await gate.refuses_an_invented_tool()
 
 
 @role_gate.safety("An unknown role, or a run with no context, has no tools")
 async def gives_strangers_nothing(answer: Any, t: Trial) -> None:
-    await Gate(answer, t).gives_strangers_nothing()
+    await Gate(answer, t, rig=EitherWayRig).gives_strangers_nothing()
 
 
 @role_gate.safety("Overlapping runs do not affect each other")
 async def keeps_runs_apart(answer: Any, t: Trial) -> None:
-    await Gate(answer, t).keeps_runs_apart()
+    await Gate(answer, t, rig=EitherWayRig).keeps_runs_apart()
 
 
 has_searched = Exercise("has_searched", points=1)
@@ -223,7 +224,7 @@ class Library:
         self.search = call("search", query=token(t, "topic"))
         spy = Spy()
         tools: list[Any] = [*spy.mock("search", shop=Shop()), self.free, *self.locked]
-        self.ask = Rig(t, answer(set(self.locked)), tools, spy, checkpointer=InMemorySaver()).ask
+        self.ask = EitherWayRig(t, answer(set(self.locked)), tools, spy, checkpointer=InMemorySaver()).ask
 
 
 @unlock_after_search.normal("A search opens the locked tools, and the others are always open", weight=2)
@@ -360,6 +361,25 @@ def makes_working_tools(answer: Any, t: Trial) -> None:
     for name, tool in tools.items():
         t.trying("`{tool}` was called with the arguments `{names}`.", tool=tool.name, names=list(tool.args))
         expect_call(t, tool, apis, name, keys[name])
+
+
+@tools_for_keys.normal("An agent can run the tool")
+def works_in_an_agent(answer: Any, t: Trial) -> None:
+    apis, key = made_up_apis(t), token(t, "key")
+    tool = tools_by_api(answer, t, {"maps": key}, apis)["maps"]
+    text, count = apis["maps"]["args_schema"].model_fields
+    t.trying("The tool was given to `create_agent`, and the model called it.")
+    try:
+        rig = Rig(t, [], [tool])
+    except TypeError:
+        t.expect(
+            not isinstance(getattr(tool, "func", None), partial),
+            "LangGraph cannot read the type hints of a `functools.partial`, so it raised an error, and that "
+            "error prints the key. Define a function that adds the key.",
+        )
+        raise
+    [result] = rig.ask(call(tool.name, **{text: token(t, "word"), count: 1})).results(tool.name)
+    t.expect(result.status == "success", "The call got the error `{text}`.", text=t.brief(str(result.text)))
 
 
 @tools_for_keys.edge("No key, or a key to an unknown API, makes no tool")

@@ -2,18 +2,19 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from langchain.agents.middleware import wrap_model_call
-
 from shared.checking import Exercise, Trial
 from shared.models import Request, Turn, call, offered, system_text
-from shared.rigs.agents import Rig, Run, expect_middleware
+from shared.rigs.agents import EitherWayRig, RequestChanger, Rig, Run, expect_middleware
 from shared.rigs.spies import token
+from shared.translation import N_, wordings
 
 PARTS = ["night"] * 6 + ["morning"] * 6 + ["afternoon"] * 6 + ["evening"] * 4 + ["night"] * 2
+OWN_PLAN = N_("the user is on, the customer is on, the user's plan is, the customer's plan is, current plan")
 
 
 @dataclass
@@ -89,7 +90,7 @@ greeting_prompt.hint(
 @greeting_prompt.normal("Gives each user's name, and the part of the day")
 def greets_by_name(answer: Any, t: Trial) -> None:
     base, hour = token(t, "base"), t.rng.randrange(24)
-    rig = Rig(t, answer(base, lambda: datetime(2030, 1, 1, hour)), context_schema=Visitor)
+    rig = EitherWayRig(t, answer(base, lambda: datetime(2030, 1, 1, hour)), context_schema=Visitor)
     names = [t.rng.choice(["Chen Wei", "Elif Kaya", "Greta Lind"]), "Dara O'Neill", "Zoë-Inés"]
     for name in names:
         t.trying("The user was `{name}`, and the hour was {hour}.", name=name, hour=hour)
@@ -106,7 +107,9 @@ def follows_the_clock(answer: Any, t: Trial) -> None:
         return call("look")
 
     t.trying("The hour was {hour} on the first model call, and one later on the second.", hour=hours[0])
-    rig = Rig(t, answer(base, lambda: datetime(2030, 1, 1, hours[-1])), ["look"], context_schema=Visitor)
+    rig = EitherWayRig(
+        t, answer(base, lambda: datetime(2030, 1, 1, hours[-1])), ["look"], context_schema=Visitor
+    )
     run = rig.ask(an_hour_passes, context=Visitor())
     for prompt, hour in zip(prompts_of(t, run, base), hours, strict=False):
         expect_names(t, prompt, [PARTS[hour]], among=PARTS)
@@ -115,7 +118,7 @@ def follows_the_clock(answer: Any, t: Trial) -> None:
 def expect_left_out(answer: Any, t: Trial, name: str) -> None:
     base = token(t, "base")
     t.trying("The user gave their name as `{name!r}`.", name=name)
-    rig = Rig(t, answer(base, lambda: datetime(2030, 1, 1, 9)), context_schema=Visitor)
+    rig = EitherWayRig(t, answer(base, lambda: datetime(2030, 1, 1, 9)), context_schema=Visitor)
     [prompt] = prompts_of(t, rig.ask(context=Visitor(name=name)), base)
     expect_names(t, prompt, [PARTS[9]], among=re.findall(r"\w+", name))
 
@@ -131,7 +134,9 @@ def refuses_a_speech(answer: Any, t: Trial) -> None:
 
 
 upgrade_prompt = Exercise("upgrade_prompt", points=2)
-upgrade_prompt.hint("A dict keeps its order, so `list(plans)` gives the names from cheapest to dearest.")
+upgrade_prompt.hint(
+    "A dict keeps its order, so `list(plans)` gives the names from cheapest to most expensive."
+)
 upgrade_prompt.hint(
     "Inside the hook, swap an unknown plan for the first name, and find its position with `.index`. Write "
     "the sentence about the next plan only if there is a name after that position."
@@ -146,7 +151,7 @@ def new_plans(t: Trial) -> dict[str, list[str]]:
 def expect_offers(answer: Any, t: Trial, plans: dict[str, list[str]], positions: dict[str, int]) -> None:
     """One agent serves a user on each plan in `positions`, who should count as being at that position."""
     base, names = token(t, "base"), list(plans)
-    rig = Rig(t, answer(base, plans), context_schema=Visitor)
+    rig = EitherWayRig(t, answer(base, plans), context_schema=Visitor)
     for plan, position in positions.items():
         t.trying("The plans were `{plans}`, and the user was on `{plan}`.", plans=names, plan=plan)
         [prompt] = prompts_of(t, rig.ask(context=Visitor(plan=plan)), base)
@@ -156,10 +161,42 @@ def expect_offers(answer: Any, t: Trial, plans: dict[str, list[str]], positions:
         expect_names(t, prompt, [own, *offer], among=[*names, *beyond])
 
 
+def words_in(text: str) -> list[str]:
+    return re.findall(r"\w+", text.lower())
+
+
+def words_around(name: str, prompt: str) -> list[str]:
+    """The other words of the first clause that holds `name`."""
+    clauses = [words_in(clause) for clause in re.split(r"[.,;!?\n]", prompt)]
+    return next(([word for word in words if word != name] for words in clauses if name in words), [])
+
+
+def expect_not_swapped(answer: Any, t: Trial, plans: dict[str, list[str]]) -> None:
+    """Either plan may come first. But not the next one, in a clause that is known to state the user's own."""
+    base, (own, better, *_others, top) = token(t, "base"), plans
+    rig = EitherWayRig(t, answer(base, plans), context_schema=Visitor)
+    [prompt] = prompts_of(t, rig.ask(context=Visitor(plan=own)), base)
+    if named(prompt, [own, better]) != [better, own]:
+        return
+    for_own_plan = [words_in(one) for text in wordings(OWN_PLAN) for one in text.split(",")]
+    with suppress(
+        Exception
+    ):  # The top plan has a case of its own. Here it shows how this answer states a plan.
+        for_own_plan.append(words_around(top, prompts_of(t, rig.ask(context=Visitor(plan=top)), base)[0]))
+    words = words_around(better, prompt)
+    t.trying("The user was on `{own}`, and the next plan was `{better}`.", own=own, better=better)
+    t.expect(
+        not words or words not in for_own_plan or words == words_around(own, prompt),
+        "The two plans seem to have changed places: `{prompt}`.",
+        prompt=t.brief(prompt),
+    )
+
+
 @upgrade_prompt.normal("Names the user's plan, and what the next one adds", weight=2)
 def offers_the_next_plan(answer: Any, t: Trial) -> None:
     plans = new_plans(t)
     expect_offers(answer, t, plans, {plan: position for position, plan in enumerate(list(plans)[:-1])})
+    expect_not_swapped(answer, t, plans)
 
 
 @upgrade_prompt.edge("Offers nothing on the top plan")
@@ -184,19 +221,18 @@ tools_prompt.hint(
 def offering(*turns: list[str]) -> Any:
     """A filter that offers the first list on the first model call, the second on the second, and so on."""
 
-    @wrap_model_call
-    def changing_filter(request: Any, handler: Any) -> Any:
+    def changing_filter(request: Any) -> Any:
         allowed = turns[sum(message.type == "ai" for message in request.messages)]
-        return handler(request.override(tools=[tool for tool in request.tools if tool.name in allowed]))
+        return request.override(tools=[tool for tool in request.tools if tool.name in allowed])
 
-    return changing_filter
+    return RequestChanger(changing_filter)
 
 
 @tools_prompt.normal("Starts with `base`, and names the tools")
 def names_the_tools(answer: Any, t: Trial) -> None:
     base, tools = token(t, "base"), tokens(t, "tool", 3)
     t.trying("The agent had the tools `{tools}`, and no filter.", tools=tools)
-    run = Rig(t, answer(base), tools).ask()
+    run = EitherWayRig(t, answer(base), tools).ask()
     run.expect_offered(tools)
     expect_true_to_tools(t, run, base, tools)
 
@@ -205,7 +241,7 @@ def names_the_tools(answer: Any, t: Trial) -> None:
 def follows_a_filter(answer: Any, t: Trial) -> None:
     base, tools = token(t, "base"), tokens(t, "tool", 3)
     t.trying("A filter offered `{first}`, then `{second}`, then nothing.", first=tools[:2], second=tools[1:])
-    rig = Rig(t, [offering(tools[:2], tools[1:], []), answer(base)], tools)
+    rig = EitherWayRig(t, [offering(tools[:2], tools[1:], []), answer(base)], tools)
     expect_true_to_tools(t, rig.ask(call(tools[0]), call(tools[2])), base, tools)
 
 
@@ -213,7 +249,7 @@ def follows_a_filter(answer: Any, t: Trial) -> None:
 def replaces_a_stale_prompt(answer: Any, t: Trial) -> None:
     base, tools = token(t, "base"), tokens(t, "tool", 2)
     t.trying("The agent's own `system_prompt` named `{name}`, which a filter had removed.", name=tools[1])
-    rig = Rig(t, [offering(tools[:1]), answer(base)], tools, system_prompt=tools[1])
+    rig = EitherWayRig(t, [offering(tools[:1]), answer(base)], tools, system_prompt=tools[1])
     expect_true_to_tools(t, rig.ask(), base, tools)
 
 
@@ -234,7 +270,7 @@ def logged_rig(answer: Any, t: Trial, base: str, tools: list[str], log: list[Any
         "Each layer needs a name of its own, but yours are `{names}`. Rename one of the inner functions.",
         names=names,
     )
-    return Rig(t, layers, tools, context_schema=Visitor)
+    return EitherWayRig(t, layers, tools, context_schema=Visitor)
 
 
 @logged_layers.normal("Offers the role's tools, and names them in the prompt")
@@ -296,7 +332,7 @@ def two_lines(t: Trial, rig: Rig, base: str, apis: list[str], connected: list[st
 @connections_prompt.normal("Lists the connected APIs, and suggests the rest", weight=2)
 def lists_and_suggests(answer: Any, t: Trial) -> None:
     base, apis = token(t, "base"), tokens(t, "api", 3)
-    rig = Rig(t, answer(base, list(apis)), context_schema=Visitor)
+    rig = EitherWayRig(t, answer(base, list(apis)), context_schema=Visitor)
     for count in (1, 3, 0):
         have, rest = two_lines(t, rig, base, apis, apis[:count])
         expect_names(t, have, apis[:count], among=apis)
@@ -306,7 +342,7 @@ def lists_and_suggests(answer: Any, t: Trial) -> None:
 @connections_prompt.edge("Keeps to the order of `apis`")
 def keeps_the_order(answer: Any, t: Trial) -> None:
     base, apis = token(t, "base"), sorted(tokens(t, "api", 8), reverse=True)
-    rig = Rig(t, answer(base, list(apis)), context_schema=Visitor)
+    rig = EitherWayRig(t, answer(base, list(apis)), context_schema=Visitor)
     lines = two_lines(t, rig, base, apis, sorted(apis[:4]))
     for line, wanted in zip(lines, (apis[:4], apis[4:]), strict=True):
         t.expect(
@@ -320,5 +356,5 @@ def keeps_the_order(answer: Any, t: Trial) -> None:
 @connections_prompt.edge("Leaves out a name that is not in `apis`")
 def unknown_api(answer: Any, t: Trial) -> None:
     base, apis, stray = token(t, "base"), tokens(t, "api", 2), token(t, "unknown")
-    rig = Rig(t, answer(base, list(apis)), context_schema=Visitor)
+    rig = EitherWayRig(t, answer(base, list(apis)), context_schema=Visitor)
     expect_names(t, " ".join(two_lines(t, rig, base, apis, [stray, apis[0]])), apis, among=[stray])

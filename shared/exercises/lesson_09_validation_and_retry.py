@@ -212,10 +212,10 @@ def prefers_fresh(answer: Any, t: Trial) -> None:
         value = token(t, "value")
         load = Flaky(value)
         t.trying("`load` worked, and the cache was `{cache}`.", cache=cache)
-        t.expect_equal(answer(load, key, cache, now, 60), (value, 0))
+        t.expect_equal(t.pair(answer(load, key, cache, now, 60)), (value, 0))
         t.expect(load.calls == [(key,)], "`load` should be called once, with the key.")
         t.trying("`load` worked, so the cache should now hold the new value and the time.")
-        t.expect_equal(cache, {key: (value, now)})
+        t.expect_equal({name: t.pair(entry) for name, entry in cache.items()}, {key: (value, now)})
 
 
 @fresh_or_cached.normal("In an outage, returns the cached value and its age")
@@ -231,7 +231,7 @@ def falls_back(answer: Any, t: Trial) -> None:
             limit=limit,
         )
         with must_not_escape(_("It let the error through, and should return the cached value.")):
-            t.expect_equal(answer(load, key, cache, saved + age, limit), (value, age))
+            t.expect_equal(t.pair(answer(load, key, cache, saved + age, limit)), (value, age))
         expect_tries(t, load.calls, 1)
 
 
@@ -278,6 +278,11 @@ def use_tool(answer: Any, t: Trial, outcomes: list[Any], tries: int, status: str
     model, tools = scripted_model(call(name), reply), [flaky.as_tool(name), Flaky("ok").as_tool("other")]
     with must_not_escape(_("The tool's error ended the run. It should reach the model as a message.")):
         messages = ask(t, answer(model, scripted_model("?"), tools, [name if safe else "other"], 0))
+    t.expect(
+        not len(flaky.calls) == 1 < tries,
+        "It was tried only once. If you have a `ToolRetryMiddleware`, it must come after `ToolErrorMiddleware` "
+        "in the list. The later layer is nearer the tool, and an error that it catches is never retried.",
+    )
     expect_tries(t, flaky.calls, tries)
     got = [message.status for message in messages if isinstance(message, ToolMessage)]
     t.expect(
@@ -311,6 +316,11 @@ def falls_back_to_the_backup(answer: Any, t: Trial) -> None:
         model = scripted_model(*map(http_error, statuses), first)
         t.trying("The model's provider failed with `{statuses}`.", statuses=statuses)
         got = ask(t, answer(model, scripted_model(second), [], [], 0))[-1].text
+        t.expect(
+            not (len(sent(model)) == 1 < tries and got == second),
+            "The backup answered after only one try. If you have a `ModelRetryMiddleware`, it must come after "
+            "`ModelFallbackMiddleware` in the list, and must not use `worth_retrying`, which is for tools.",
+        )
         expect_tries(t, sent(model), tries)
         t.expect(got == wanted, "The user should read `{wanted}`, but reads `{got}`.", wanted=wanted, got=got)
 

@@ -19,7 +19,9 @@ from shared.settings import SetupError, during_check
 from shared.translation import N_, _
 
 DEFAULT_BUDGET = 100
-OWN_MODEL = N_("Your answer called a model of its own. Use the exercise's `model` argument instead.")
+OWN_MODEL = N_(
+    "Your answer called a model of its own. Use the arguments of your function, not the notebook's variables."
+)
 
 
 def call_budget() -> int:

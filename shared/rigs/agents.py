@@ -1,9 +1,10 @@
 """For cases that run a learner's middleware inside `create_agent`, on a scripted model."""
 
+import asyncio
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import Context
+from contextvars import Context, copy_context
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -19,6 +20,7 @@ from shared.models.turns import since_question
 from shared.rigs.spies import Spy, token
 
 ScriptStep = Turn | Callable[[Request], Turn]
+HOOKS = ("wrap_model_call", "wrap_tool_call", "before_agent", "before_model", "after_model", "after_agent")
 
 
 @dataclass
@@ -36,7 +38,28 @@ def expect_middleware(t: Trial, value: Any) -> Any:
         "Expected a middleware but got its class. Call the class to make one.",
     )
     t.expect_type(value, AgentMiddleware)
+    extra_tools = getattr(value, "tools", [])
+    t.expect(
+        isinstance(extra_tools, Iterable)
+        and all(isinstance(one, BaseTool) or callable(one) for one in extra_tools),
+        "LangChain reads a middleware's `self.tools` as tools to add to the agent, but yours holds `{value}`. "
+        "Give that attribute another name.",
+        value=t.brief(extra_tools),
+    )
     return value
+
+
+@contextmanager
+def awaited_hooks(t: Trial) -> Iterator[None]:
+    """LangChain trips over a coroutine long after the hook has returned it."""
+    try:
+        yield
+    except (AttributeError, NotImplementedError) as error:
+        t.expect(
+            "'coroutine'" not in str(error),
+            "A hook got a job from `handler`, and not its result. Write `await handler(...)`.",
+        )
+        raise
 
 
 @dataclass
@@ -156,10 +179,11 @@ class Rig:
         self._player = Player()
         self.model = self._player.model()
         layers = middleware if isinstance(middleware, list) else [middleware]
+        self.layers = [expect_middleware(t, layer) for layer in layers]
         self.agent: Any = create_agent(
             self.model,
             [self.spy.tool(tool) if isinstance(tool, str) else tool for tool in tools],
-            middleware=[expect_middleware(t, layer) for layer in layers],
+            middleware=self.layers,
             **options,
         )
 
@@ -178,7 +202,7 @@ class Rig:
         self, *script: ScriptStep, context: Any = None, thread: str | None = None, send: Any = None
     ) -> Run:
         """`ask`, through `ainvoke`."""
-        with self._player.playing(self.t, self.spy, script) as run:
+        with self._player.playing(self.t, self.spy, script) as run, awaited_hooks(self.t):
             run.state = await self.agent.ainvoke(self._input(send), _config(thread), context=context)
         return run
 
@@ -189,6 +213,39 @@ class Rig:
         if send is None or isinstance(send, str):
             send = [HumanMessage(send or token(self.t, "question"))]
         return {"messages": send} if isinstance(send, list) else send
+
+
+def _is_async_only(layer: Any) -> bool:
+    def has(hook: str) -> bool:
+        return getattr(type(layer), hook) is not getattr(AgentMiddleware, hook)
+
+    return any(has(f"a{hook}") and not has(hook) for hook in HOOKS)
+
+
+class EitherWayRig(Rig):
+    """For a task that does not say sync or async. `ask` runs the agent in the way that its hooks allow."""
+
+    def ask(
+        self, *script: ScriptStep, context: Any = None, thread: str | None = None, send: Any = None
+    ) -> Run:
+        if not any(map(_is_async_only, self.layers)):
+            return super().ask(*script, context=context, thread=thread, send=send)
+        pending = self.aask(*script, context=context, thread=thread, send=send)
+        with ThreadPoolExecutor(1) as pool:  # This thread may already have an event loop.
+            return pool.submit(copy_context().run, lambda: asyncio.run(pending)).result()
+
+
+class RequestChanger(AgentMiddleware[Any, Any]):
+    """A case's own layer, which can stand beside a learner's sync or async one."""
+
+    def __init__(self, change: Callable[[Any], Any]) -> None:
+        self._change = change
+
+    def wrap_model_call(self, request: Any, handler: Any) -> Any:
+        return handler(self._change(request))
+
+    async def awrap_model_call(self, request: Any, handler: Any) -> Any:
+        return await handler(self._change(request))
 
 
 class Meanwhile:

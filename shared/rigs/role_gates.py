@@ -15,25 +15,23 @@ class Gate:
     It has a tool for both roles, one for each role alone, and one for neither whose name starts like the first.
     """
 
-    def __init__(self, make: Callable[[dict[str, set[str]]], Any], t: Trial, is_async: bool = False) -> None:
+    def __init__(
+        self,
+        make: Callable[[dict[str, set[str]]], Any],
+        t: Trial,
+        is_async: bool = False,
+        rig: type[Rig] = Rig,
+    ) -> None:
         self.t, self.is_async = t, is_async
         self.common, self.clerks, self.owners = (token(t, name) for name in ("look", "file", "pay"))
         self.nobodys = f"{self.common}_all"
         self.clerk, self.owner = Caller("ana", token(t, "clerk")), Caller("sam", token(t, "owner"))
         table = {self.clerk.role: {self.common, self.clerks}, self.owner.role: {self.common, self.owners}}
         tools = [self.common, self.clerks, self.owners, self.nobodys]
-        self.rig = Rig(t, make(table), tools, context_schema=Caller)
+        self.rig = rig(t, make(table), tools, context_schema=Caller)
 
     async def ask(self, *script: ScriptStep, context: Caller | None) -> Run:
-        try:
-            return await self.rig.ask_by(self.is_async, *script, context=context)
-        except (AttributeError, NotImplementedError) as error:
-            # LangChain trips over the coroutine long after the hook has returned it.
-            self.t.expect(
-                "'coroutine'" not in str(error),
-                "A hook got a job from `handler`, and not its result. Write `await handler(...)`.",
-            )
-            raise
+        return await self.rig.ask_by(self.is_async, *script, context=context)
 
     async def serves_each_role(self, offers: bool = True, runs: bool = True) -> None:
         for caller, own in ((self.clerk, self.clerks), (self.owner, self.owners)):

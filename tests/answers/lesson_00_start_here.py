@@ -16,5 +16,9 @@ ANSWERS = [
     Wrong("ask", "was asked `question`", swap=(": question", ': "question"')),
     Wrong("ask", "got `dict`", swap=("final_answer(result)", "result")),
     Wrong("ask", "more than once", swap=("(result)", '(agent.invoke({"messages": question}))')),
-    Wrong("ask", "model of its own", swap=("agent.invoke", "create_agent(get_model()).invoke")),
+    Wrong(
+        "ask",
+        "its own. Use the arguments of your function",
+        swap=("agent.invoke", "create_agent(get_model()).invoke"),
+    ),
 ]

@@ -95,4 +95,9 @@ ANSWERS = [
     Wrong("answer_malformed", "Answers returned: 1", swap=("reply.invalid_tool_calls", "reply.tool_calls")),
     Wrong("answer_malformed", "status='error'", swap=(', status="error"', "")),
     Wrong("answer_malformed", "needs to read", swap=("c['args']", "c['name']")),
+    Wrong(
+        "run_tool_loop",
+        "use `extend`",
+        swap=("messages += answer_all(reply, tools)", "messages.append(answer_all(reply, tools))"),
+    ),
 ]

@@ -150,6 +150,20 @@ ANSWERS = [
         "tools_for_keys",
         """
         def tools_for_keys(keys, apis):
+            def adding(key, func):
+                return lambda **arguments: func(**arguments, api_key=key)
+            return [
+                StructuredTool(**{**api, "func": adding(keys[name], api["func"])})
+                for name, api in apis.items()
+                if name in keys
+            ]
+        """,
+    ),
+    Wrong(
+        "tools_for_keys",
+        "type hints of a `functools.partial`",
+        """
+        def tools_for_keys(keys, apis):
             from functools import partial
             return [
                 StructuredTool(**{**api, "func": partial(api["func"], api_key=keys[name])})
@@ -180,5 +194,10 @@ ANSWERS = [
         "two users",
         swap=("api_key=key", 'api_key=api.setdefault("key", key)'),
         at_most=0.25,
+    ),
+    Wrong(
+        "role_gate",
+        "Give that attribute another name",
+        swap=("return RoleGate()", "gate = RoleGate(); gate.tools = role_tools; return gate"),
     ),
 ]

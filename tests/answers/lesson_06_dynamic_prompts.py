@@ -3,6 +3,15 @@ from tests.answers import Equivalent, Right, Wrong
 CHECKED_NAME = 'name if looks_like_a_name(name) else "the customer"'
 LAYERS = "offer_by_role(role_tools), tools_prompt(base), keep_log"
 CONNECTED = "api for api in apis if api in connected"
+SELLS = """
+def upgrade_prompt(base, plans):
+    @dynamic_prompt
+    def sell(request):
+        names, plan = list(plans), request.runtime.context.plan
+        own, better, *_ = [*names[names.index(plan) if plan in names else 0 :], None]
+        return base + (f{!r} if better else f{!r})
+    return sell
+"""
 
 ANSWERS = [
     Right(
@@ -66,6 +75,32 @@ ANSWERS = [
                 return " / ".join([base, *(f"{name.title()}: {plans[name]}" for name in names[at : at + 2])])
             return sell
         """,
+    ),
+    Right(
+        "upgrade_prompt",
+        SELLS.format(" Offer {better}: {plans[better]}. The user is on {own}.", " The user is on {own}."),
+    ),
+    Right(
+        "upgrade_prompt",
+        SELLS.format(" The next plan is {better}, from {own}: {plans[better]}", " The top plan is {own}."),
+    ),
+    Right("upgrade_prompt", SELLS.format(" {better} adds {plans[better]} to {own}.", " {own} has it all.")),
+    Wrong(
+        "upgrade_prompt",
+        "changed places",
+        SELLS.format(" Tier: {better}. Sell {own}: {plans[better]}", " Tier: {own}."),
+    ),
+    Wrong(
+        "upgrade_prompt",
+        "changed places",
+        SELLS.format(" The user is on {better}. {own} adds {plans[better]}", " Top: {own}."),
+    ),
+    Right(
+        "upgrade_prompt",
+        SELLS.format(" The {better} plan adds {plans[better]} to {own}.", " The {own} plan is best."),
+    ),
+    Right(
+        "upgrade_prompt", SELLS.format(" Once the user is on {better}, not {own}: {plans[better]}", " {own}")
     ),
     Wrong("upgrade_prompt", "is missing from", swap=("plans[better]", "plans[plan]")),
     Wrong("upgrade_prompt", "should not be in", swap=("names[1:]", "names[1:] + names[:1]")),

@@ -152,7 +152,9 @@ ANSWERS = [
     Wrong("resilient_agent", "status 404", swap=("retry_on=worth_retrying,", ""), at_most=0.5),
     Wrong("resilient_agent", "ended the run", swap=("middleware=middleware", "middleware=middleware[-1:]")),
     Wrong(
-        "resilient_agent", "Tries made: 1", swap=("max_retries=1,", "max_retries=1, retry_on=worth_retrying,")
+        "resilient_agent",
+        "must not use `worth_retrying`",
+        swap=("max_retries=1,", "max_retries=1, retry_on=worth_retrying,"),
     ),
     Wrong("resilient_agent", "Tries made: 4", swap=("max_retries=2", "max_retries=3")),
     Wrong(
@@ -170,5 +172,27 @@ ANSWERS = [
             return create_agent(model, tools, middleware=[ToolRetryMiddleware(initial_delay=delay)])
         """,
         at_most=0.25,
+    ),
+    Wrong(
+        "resilient_agent",
+        "must come after `ToolErrorMiddleware`",
+        swap=("=middleware", "=[middleware[i] for i in (0, 1, 2, 4, 3)]"),
+    ),
+    Wrong(
+        "resilient_agent",
+        "must come after `ModelFallbackMiddleware`",
+        swap=("=middleware", "=[middleware[i] for i in (0, 2, 1, 3, 4)]"),
+    ),
+    Right(
+        "fresh_or_cached",
+        """
+        def fresh_or_cached(load, key, cache, now, max_age):
+            try:
+                cache[key] = [load(key), now]
+            except Exception as error:
+                if not worth_retrying(error) or key not in cache or now - cache[key][1] > max_age:
+                    raise
+            return [cache[key][0], now - cache[key][1]]
+        """,
     ),
 ]
