@@ -109,9 +109,9 @@ try_tools(model, [get_order_total, get_order_status], question)
 # %% [markdown]
 # ### Exercise: `make_product_tools`
 #
-# *Easy, 6 minutes.* Finish the split. Return a list of two tools that read from the `shop` passed in: one gives only a product's price, and the other only its stock. Each takes `product_id` and nothing else, and has its own name and description.
+# *Easy, 6 minutes.* Finish the split. Return a list of two tools that read from the `shop` passed in: one gives only a product's price, and the other only its stock. Each takes `product_id` and nothing else, and has its own name and description. The name says what the tool does.
 #
-# The check offers them to the practice model beside the shop's other tools. It must pick the right one for "What is the price of product 2?" and for "How many units of product 2 are in stock?"
+# The check offers them to the practice model beside the shop's other tools. It must pick the right one for "What is the price of product 2?" and for "How many units of product 2 are in stock?" It knows few synonyms, so the check also asks in other common words, such as "cost" and "inventory".
 #
 # Defining a tool inside a function is a habit worth having: the tool can use `shop`, and the model never sees it.
 
@@ -560,7 +560,9 @@ def right_call(reply, question):
 
 
 # %%
-experiment("quotes", VERSIONS, SHIPMENTS, {"Right tool": right_tool, "Right call": right_call}, most_calls=1)
+MARKS = {"Right tool": right_tool, "Right call": right_call}
+
+experiment("quotes", VERSIONS, SHIPMENTS, MARKS, most_calls=1)
 
 # %% [markdown]
 # In the recording, the model picks the right tool every time, even as `get_data`. There is only one rival, and an argument named `postcode` is a strong hint. Expect a vague description to cost more when the tools look alike.

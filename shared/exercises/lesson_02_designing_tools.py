@@ -4,6 +4,7 @@ import gc
 import json
 import math
 import os
+import re
 import string
 import time
 from collections.abc import Iterator
@@ -15,6 +16,7 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import BaseModel, ValidationError
 
 from shared.checking import Exercise, Trial
+from shared.checking.trial import Failure
 from shared.models import practice_model
 from shared.rigs.spies import token
 from shared.servers import api_data
@@ -30,10 +32,26 @@ make_product_tools.hint(
     "Inside the function, write two `@tool` functions that take `product_id: int`. Put the word price in the "
     "name and docstring of one, and stock in those of the other. Return both in a list."
 )
+# The practice model knows few synonyms, so the task's question comes first and then others that mean the same.
 PRODUCT_QUESTIONS = {
-    "price": N_("What is the price of product {id}?"),
-    "stock": N_("How many units of product {id} are in stock?"),
+    "price": [N_("What is the price of product {id}?"), N_("What is the cost of product {id}?")],
+    "stock": [
+        N_("How many units of product {id} are in stock?"),
+        N_("What is the stock of product {id}?"),
+        N_("What is the inventory of product {id}?"),
+        N_("What quantity of product {id} is available?"),
+        N_("How many of product {id} are left in the warehouse?"),
+    ],
 }
+EMPTY_WORDS = N_("get tool func function data info product first second one two other foo bar")
+
+
+def says_something(name: str) -> bool:
+    """Any word will do, since no list could hold every fair one."""
+    empty = {word for words in wordings(EMPTY_WORDS) for word in words.split()}
+    return any(
+        word.lower() not in empty for word in re.findall(r"[A-Z]?[a-z]{3,}|[A-Z][a-z]{2}|[A-Z]{3,}", name)
+    )
 
 
 def product_tools(answer: Any, t: Trial, shop: Shop) -> list[BaseTool]:
@@ -66,26 +84,36 @@ def questions_reach_their_tools(answer: Any, t: Trial) -> None:
     model = practice_model().bind_tools(
         [*make_tools("get_reviews", "get_order_status", "search"), *tools.values()]
     )
-    for job, question in PRODUCT_QUESTIONS.items():
-        t.trying("The customer asked: “{question}”", question=_(question, id=product))
-        # The tools may be described in any of the course's languages.
-        tries = [
-            model.invoke(text.format(id=product)).tool_calls for text in dict.fromkeys(wordings(question))
-        ]
-        picks = [calls[0] for calls in tries if len(calls) == 1 and calls[0]["name"] in tools]
-        t.expect(
-            picks,
-            "The model should pick one of your tools, but it picked `{names}`. Use the question's key words "
-            "in one tool's name and description.",
-            names=[one["name"] for one in tries[0]],
-        )
-        results = [str(tools[pick["name"]].invoke(pick["args"])) for pick in picks]
-        t.expect(
-            any([name for name, n in figures.items() if str(n) in text] == [job] for text in results),
+
+    def problem_with(question: str, job: str) -> str:
+        calls = model.invoke(question.format(id=product)).tool_calls
+        if len(calls) != 1 or calls[0]["name"] not in tools:
+            return _(
+                "The model should pick one of your tools, but it picked `{names}`. Use the question's key words "
+                "in one tool's name and description.",
+                names=[one["name"] for one in calls],
+            )
+        result = str(tools[calls[0]["name"]].invoke(calls[0]["args"]))
+        if [name for name, figure in figures.items() if str(figure) in result] == [job]:
+            return ""
+        return _(
             "The model picked `{name}`, which gave `{got}`. It should give {wanted}, and not the other figure.",
-            name=picks[0]["name"],
-            got=t.brief(results[0]),
+            name=calls[0]["name"],
+            got=t.brief(result),
             wanted=figures[job],
+        )
+
+    for job, questions in PRODUCT_QUESTIONS.items():
+        t.trying("The customer asked: “{question}”", question=_(questions[0], id=product))
+        # The tools may be described in any of the course's languages.
+        if all(problem_with(text, job) for question in questions for text in wordings(question)):
+            raise Failure(problem_with(_(questions[0]), job))
+    for name in tools:
+        t.trying("A model reads a tool's name before its description.")
+        t.expect(
+            says_something(name),
+            "`{name}` does not say what the tool does. Use a verb and a noun, as `get_order_total` does.",
+            name=name,
         )
 
 

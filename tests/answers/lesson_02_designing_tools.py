@@ -24,6 +24,38 @@ NO_LIMIT = WHOLE_NUMBERS.replace("TOO_BIG", "False")
 WRITTEN_LIMIT = WHOLE_NUMBERS.replace("TOO_BIG", "getattr(node.right, 'value', 0) > 100_000")
 EVAL = "def safe_calculate(expression):\n    return float(eval(expression))"
 
+PRODUCT_TOOLS = """
+def make_product_tools(shop):
+    def reader(column, name, description):
+        @tool(name, description=description)
+        def read(product_id: int):
+            return shop.query(f"SELECT {{column}} FROM products WHERE id = ?", [product_id])
+        return read
+    return [reader("price", {!r}, {!r}), reader("stock", {!r}, {!r})]
+"""
+FAIR_WORDS = [
+    (
+        "get_unit_cost",
+        "Get what one unit of an item costs.",
+        "get_inventory_level",
+        "Get how many the shop holds.",
+    ),
+    (
+        "get_unit_cost",
+        "The cost of a single unit of a product.",
+        "get_inventory_level",
+        "A product's inventory.",
+    ),
+    ("unitPrice", "The price for each unit of a product.", "availableQuantity", "How many can be sold now."),
+    ("how_much", "The price of a product.", "on_hand", "The units of a product in stock."),
+    (
+        "coste_unitario",
+        "El coste de una unidad de un producto.",
+        "ver_inventario",
+        "El inventario de un producto.",
+    ),
+]
+
 ANSWERS = [
     Right(
         "make_product_tools",
@@ -52,6 +84,18 @@ ANSWERS = [
                 return shop.query("SELECT stock FROM products WHERE id = ?", [product_id])
             return [get_p, get_s]
         ''',
+    ),
+    *(Right("make_product_tools", PRODUCT_TOOLS.format(*words)) for words in FAIR_WORDS),
+    Wrong(
+        "make_product_tools",
+        "`t1` does not say",
+        PRODUCT_TOOLS.format("t1", "price product", "t2", "stock product"),
+    ),
+    Wrong("make_product_tools", "`tool_two` does not say", swap=("get_product_stock", "tool_two")),
+    Wrong(
+        "make_product_tools",
+        "not the other figure",
+        PRODUCT_TOOLS.format("get_stock", "A product's stock.", "get_price", "A product's price."),
     ),
     Wrong("make_product_tools", "made with `@tool`", swap=("    @tool\n", "")),
     Wrong("make_product_tools", "does not match pattern", swap=("get_product_stock", "stock_en_almacén")),
