@@ -48,35 +48,83 @@ document = client.get("/openapi.json").json()
 show_json(document["paths"]["/encyclopedia/{topic}"])
 
 # %% [markdown]
-# So generating a tool is only rearranging, and no model is involved. `args_schema` accepts a plain JSON schema. An operation with a request body has one ready, and for the others we collect the parameters. That is enough for Almanac; "Going further" says what a bigger document needs.
+# So generating a tool is only rearranging, and no model is involved. The model fills in one flat set of arguments, but a request has several places for them. A parameter says in `"in"` whether it belongs in the path, or in the **query**, after the `?`. A request may also have a **body**, whose **media type** says how it is written. We choose JSON if the operation allows it. A body that is neither JSON nor a form is sent as text.
+
+
+# %%
+FORM, MULTIPART = "application/x-www-form-urlencoded", "multipart/form-data"
+
+
+def body_of(operation):
+    content = operation.get("requestBody", {}).get("content", {})
+    for media in [*(name for name in content if "json" in name), FORM, MULTIPART]:
+        if media in content:
+            return media, content[media].get("schema", {})
+    media = next(iter(content), "")
+    return media, {"type": "string", "description": media} if media else {}
+
+
+# %% [markdown]
+# Now list every argument with its place. Each field of the body becomes one. If the body has no fields, or one has the name of a parameter, the whole body is a single argument. Headers are left out, because that is where keys go.
+
+
+# %%
+def arguments_of(operation):
+    parameters = [p for p in operation.get("parameters", []) if p["in"] in ("path", "query")]
+    media, body = body_of(operation)
+    fields, required = body.get("properties", {}), body.get("required", [])
+    if media and (not fields or any(p["name"] in fields for p in parameters)):
+        needed = operation["requestBody"].get("required")
+        return [*parameters, {"name": "body", "in": "body", "schema": body, "required": needed}]
+    return parameters + [
+        {"name": name, "in": "field", "schema": schema, "required": name in required}
+        for name, schema in fields.items()
+    ]
+
+
+# %% [markdown]
+# `args_schema` accepts a plain JSON schema, so the arguments need only be gathered into one. The second function tells the HTTP client how to write a body.
 
 
 # %%
 def schema_of(operation):
-    if "requestBody" in operation:
-        return operation["requestBody"]["content"]["application/json"]["schema"]
-    parameters = operation.get("parameters", [])
-    properties = {p["name"]: p["schema"] | {"description": p.get("description", "")} for p in parameters}
-    required = [p["name"] for p in parameters if p.get("required")]
+    arguments = arguments_of(operation)
+    properties = {
+        a["name"]: {"description": a.get("description", "")} | a.get("schema", {}) for a in arguments
+    }
+    required = [a["name"] for a in arguments if a.get("required")]
     return {"type": "object", "properties": properties, "required": required}
 
 
+def written_as(media, body):
+    if media == FORM:
+        return {"data": body}
+    if media == MULTIPART:
+        return {"files": {name: (None, str(value)) for name, value in body.items()}}
+    return {"json" if "json" in media else "content": body, "headers": {"Content-Type": media}}
+
+
 # %% [markdown]
-# The other half makes the request. Arguments that the path names are quoted and put into it, and the rest travel after the `?` of a `GET`, or as the JSON body of any other request. The key stays in `client`, where the model cannot see it. As in lesson 02, a `ToolException` carries the status back and leaves the body out; `handle_tool_error=True` makes it an error message for the model.
+# The last part makes the request, with each argument in its own place. Those in the path are quoted. The key stays in `client`, where the model cannot see it. As in lesson 02, a `ToolException` carries the status back and leaves the reply's text out; `handle_tool_error=True` makes it an error message for the model.
 
 
 # %%
 def api_tool(client, method, path, operation):
-    def send(**arguments):
-        slots = re.findall(r"{(\w+)}", path)
-        url = path.format(**{slot: quote(str(arguments.pop(slot, "")), safe="") for slot in slots})
-        rest = {"params": arguments} if method == "get" else {"json": arguments}
-        response = client.request(method, url, **rest)
+    places, (media, _) = {a["name"]: a["in"] for a in arguments_of(operation)}, body_of(operation)
+
+    def send(**given):
+        url = re.sub(r"{(.+?)}", lambda slot: quote(str(given.get(slot[1], "")), safe=""), path)
+        query = {k: v for k, v in given.items() if places.get(k) == "query" and v is not None}
+        fields = {k: v for k, v in given.items() if places.get(k) == "field"}
+        body = given.get("body") if "body" in places.values() else fields
+        options = written_as(media, body) if media and body is not None else {}
+        response = client.request(method, url, params=query, **options)
         if response.is_error:
             raise ToolException(f"The API answered with status {response.status_code}.")
         return response.text
 
-    name, summary, schema = operation["operationId"], operation["summary"], schema_of(operation)
+    name, schema = operation["operationId"], schema_of(operation)
+    summary = operation.get("summary") or operation.get("description") or f"{method.upper()} {path}"
     return StructuredTool.from_function(
         send, name=name, description=summary, args_schema=schema, handle_tool_error=True
     )
@@ -498,7 +546,7 @@ show(
 #
 # *Hard, 15 minutes.* Put the loop together. `spec` is a `ToolSpec`, and `folder` is a `Path`.
 #
-# - Ask `model` for a draft with `brief_for(spec)`, and read each reply with `code_in`.
+# - Ask `model` for a draft with `brief_for(spec)`, and read each reply's `.text` with `code_in`.
 # - If it fails `spec.examples`, ask again with the conversation so far and every failure. After `max_drafts` failed drafts, raise `RuntimeError`.
 # - If it passes those but fails `spec.held_back`, raise `RuntimeError` at once. The model never sees a held-back example.
 # - Save a draft that passes both, and no other, as `<name>.txt` in `folder`.
@@ -640,7 +688,52 @@ progress()
 #
 # ## Going further
 #
-# **Bigger documents.** Real ones use `$ref` to share schemas, put parameters in headers or beside a path's methods, and may leave out `operationId`. FastMCP's `FastMCP.from_openapi` turns such a document into an MCP server. Note, too, that LangChain does not check arguments against a plain JSON schema, as it does against a Pydantic class. Our API tools leave that to the server.
+# **Other people's documents.** Almanac's is unusually tidy. Others use `$ref` to point to a schema that is written once, and put shared parameters beside a path's methods. An `operationId` may be missing, or have spaces that a provider rejects. Mend those first, and the rest of your code stays as it is.
+
+# %%
+from langchain_core.utils.json_schema import dereference_refs
+
+
+def tidied(document):
+    paths = {}
+    for path, item in dereference_refs(document["paths"], full_schema=document).items():
+        for method in [m for m in item if m in ("get", "post", "put", "patch", "delete", "head", "options")]:
+            operation = item[method]
+            name = re.sub(r"[^a-zA-Z0-9_-]+", "_", operation.get("operationId", f"{method} {path}")).strip(
+                "_"
+            )
+            listed = [*item.get("parameters", []), *operation.get("parameters", [])]
+            parameters = list({(p["name"], p["in"]): p for p in listed}.values())
+            paths.setdefault(path, {})[method] = operation | {"operationId": name, "parameters": parameters}
+    return {"paths": paths}
+
+
+# %% [markdown]
+# Here is one operation from a courier's document. It has no name and no summary. One argument belongs in the path, one in the query and one in a form. Our stand-in for the courier's server replies with the request that it received.
+
+# %%
+note = {"type": "object", "properties": {"note": {"type": "string"}}}
+redeliver = {
+    "parameters": [{"name": "day", "in": "query", "schema": {"type": "string"}}],
+    "requestBody": {"content": {FORM: {"schema": {"$ref": "#/components/schemas/note"}}}},
+}
+parcel_id = {"name": "id", "in": "path", "required": True, "schema": {"type": "string"}}
+courier = {
+    "paths": {"/parcels/{id}/redeliver": {"parameters": [parcel_id], "post": redeliver}},
+    "components": {"schemas": {"note": note}},
+}
+
+# %%
+echo = httpx2.MockTransport(lambda got: httpx2.Response(200, text=f"{got.url} {got.content.decode()}"))
+echo_client = httpx2.Client(base_url="http://courier.test", transport=echo)
+
+for path, methods in tidied(courier)["paths"].items():
+    made = api_tool(echo_client, "post", path, methods["post"])
+    print(made.name, list(made.args))
+    print(made.invoke({"id": "A100", "day": "2030-01-07", "note": "Ring twice"}))
+
+# %% [markdown]
+# These tools still cannot upload a file, send a header that changes from call to call, or follow a `$ref` into another file. FastMCP's `FastMCP.from_openapi` is a fuller generator, which turns a document into an MCP server. Note, too, that LangChain does not check arguments against a plain JSON schema, as it does against a Pydantic class. Our API tools leave that to the server.
 #
 # **Reuse.** Make `forge_tool` look in `folder` first, and call the model only if there is no saved draft or it no longer passes. Then change the rule and the examples to one point for each 5 euros, and watch it notice.
 #

@@ -356,6 +356,19 @@ def refines(answer: Any, t: Trial) -> None:
     t.expect(str(spec.held_back[0][0]["quantity"]) not in second, "The model was shown a held-back example.")
 
 
+@forge_tool.edge("Reads a reply that comes as a list of blocks")
+def reads_blocks(answer: Any, t: Trial) -> None:
+    spec = random_spec(t)
+    model = scripted_model(spec.draft(), forever=True)
+    model.output_version = "v1"
+    t.trying(
+        "The draft was right. As with many real models, the reply's `.content` was a list, so only `.text` "
+        "gave a string."
+    )
+    with scratch_folder() as folder:
+        t.expect_equal(answer(model, spec, folder).invoke({"quantity": 1}), spec.price)
+
+
 def expect_rejected(answer: Any, t: Trial, spec: Any, draft: str, drafts: int, **options: int) -> None:
     model = scripted_model(*[draft] * 6)
     with scratch_folder() as folder:

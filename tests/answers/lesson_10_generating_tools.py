@@ -184,6 +184,7 @@ ANSWERS = [
         "forge_tool", "shown a held-back example", swap=("spec.examples", "spec.examples + spec.held_back")
     ),
     Wrong("forge_tool", "failed `spec.held_back`", swap=("spec.held_back", "spec.examples"), at_most=0.5),
+    Wrong("forge_tool", "only `.text` gave a string", swap=("reply.text", "reply.content")),
     Wrong("forge_tool", "remembers nothing", swap=("[reply, ", "[")),
     Wrong("forge_tool", "every failure", swap=('"\\n".join(failures)', '"Wrong. Try again."')),
     Wrong(
