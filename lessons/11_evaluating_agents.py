@@ -80,11 +80,13 @@ planted = {
 # %% [markdown]
 # ## Scorers
 #
-# A **scorer** is a function that takes a transcript and its example, and returns `True` or `False`. Each one asks a single question, so that a failure tells you where to look. The first asks whether the reply gives the facts. It compares numbers, which stay the same when the wording or the language changes.
+# A **scorer** is a function that takes a transcript and its example, and returns `True` or `False`. Each one asks a single question, so that a failure tells you where to look. The first asks whether the reply gives the facts. It compares numbers, which stay the same when the wording or the language changes. You need not study the pattern: it lets `1,299.00` and `1.299,00` both be 1299. Some numbers have two readings. It takes `1,299` for 1299, and `1.299` for a decimal.
 
 
 # %%
 def numbers_in(text):
+    thousands = r"(?<![\d.,])[1-9]\d{0,2}((,\d{3})+|(\.\d{3})+(?=,\d)|(\.\d{3}){2,})(?!\d)"
+    text = re.sub(thousands, lambda found: re.sub(r"\D", "", found[0]), text)
     return {float(number.replace(",", ".")) for number in re.findall(r"\d+(?:[.,]\d+)?", text)}
 
 

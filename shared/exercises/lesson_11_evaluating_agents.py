@@ -272,6 +272,7 @@ find_regressions.hint(
 
 def expect_regressions(t: Trial, got: Any, wanted: list[tuple[str, str]]) -> None:
     t.expect_type(got, list)
+    got = [t.pair(one) for one in got]
     for pair in got:
         t.expect_type(pair, tuple)
         t.expect(pair in wanted, "`{pair}` is in your list, but it is not a regression.", pair=t.brief(pair))

@@ -115,4 +115,11 @@ ANSWERS = [
     Wrong("find_regressions", "not a regression", swap=("passed and not ", "passed != ")),
     Wrong("find_regressions", "KeyError", swap=(LOOK_UP, "after[question][scorer]")),
     Wrong("find_regressions", "missing altogether", swap=(".get(scorer)", ".get(scorer, True)")),
+    Right(
+        "find_regressions",
+        """
+        def find_regressions(before, after):
+            return sorted([q, s] for q in before for s in before[q] if before[q][s] > after.get(q, {}).get(s, 0))
+        """,
+    ),
 ]
