@@ -9,6 +9,8 @@ from shared.settings import ROOT, SetupError
 from shared.translation import ENGLISH, _
 
 SOLUTIONS = ROOT / "solutions"
+EXPORTED_PROJECT = Path(__file__).with_name("exporting") / "project"
+"""The files that every exported project has. They are not part of this package's code."""
 
 
 def in_language(folder: Path, language: str) -> Path:

@@ -10,13 +10,16 @@ from collections import Counter
 from importlib.metadata import packages_distributions
 
 from course import ipynb
-from course.lessons import SOLUTIONS
+from course.lessons import EXPORTED_PROJECT, SOLUTIONS
 from shared.models.local import engine
 from shared.settings import ROOT
 from tests.commands import thorough
 
 PRODUCT = {
-    path: ast.parse(path.read_bytes()) for top in ("shared", "course") for path in (ROOT / top).rglob("*.py")
+    path: ast.parse(path.read_bytes())
+    for top in ("shared", "course")
+    for path in (ROOT / top).rglob("*.py")
+    if not path.is_relative_to(EXPORTED_PROJECT)
 }
 
 
@@ -41,6 +44,7 @@ def in_a_new_process(source):
 def test_every_package_that_is_imported_is_declared():
     declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
     declared += [*engine.ENGINE, *engine.CONVERTER]  # These are installed with the local model.
+    declared += ["psycopg", "psycopg-pool"]  # Only an exported project runs on these, and it declares them.
     names = {re.match(r"[\w-]+", one)[0] for one in declared}
     modules = {name.partition(".")[0] for name in imported_by(product_and_lessons())}
     providers = packages_distributions()

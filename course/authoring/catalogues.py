@@ -10,7 +10,7 @@ from babel.messages.pofile import read_po, write_po
 
 from course.authoring.prose import pieces
 from course.authoring.sources import read_lesson, written_lessons
-from course.lessons import require_checkout, resolve
+from course.lessons import EXPORTED_PROJECT, require_checkout, resolve
 from shared.catalogue import MODULES, PREFIX
 from shared.files import replacing
 from shared.settings import PACKAGE, ROOT, SetupError
@@ -66,9 +66,8 @@ def messages_in(paths: Iterable[Path]) -> dict[str, bool]:
 
 def common_listing(code: str) -> Listing:
     sources = [*sorted(PACKAGE.rglob("*.py")), *sorted((ROOT / "course").rglob("*.py"))]
-    return Listing(
-        LOCALE / code / "course.po", messages_in(p for p in sources if not p.name.startswith(PREFIX))
-    )
+    common = (p for p in sources if not p.name.startswith(PREFIX) and not p.is_relative_to(EXPORTED_PROJECT))
+    return Listing(LOCALE / code / "course.po", messages_in(common))
 
 
 def prose_listing(code: str, lesson: str) -> Listing:

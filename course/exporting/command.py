@@ -11,11 +11,11 @@ from course.exporting.answers import OWN_AGENT, SERVING, Taken, saved_answers
 from course.exporting.modules import agent_modules, scripted_model_module, turns_module
 from course.exporting.slicing import PACKAGE
 from course.learner.workspace import Workspace
+from course.lessons import EXPORTED_PROJECT
 from shared import settings
 from shared.settings import SetupError
 from shared.translation import _
 
-PROJECT = Path(__file__).with_name("project")
 TEMPLATE = ".template"
 """Ends the name of a file that tools would act on if it lay here under its own."""
 ALWAYS_NEEDED = (
@@ -52,7 +52,7 @@ def _files_in(folder: Path, prefix: str = "") -> Iterator[tuple[str, str]]:
 
 
 def project_files(answers: dict[str, Taken]) -> dict[str, str]:
-    files = dict(_files_in(PROJECT))
+    files = dict(_files_in(EXPORTED_PROJECT))
     files |= _files_in(settings.PACKAGE / "service", f"{PACKAGE}/service/")
     files |= agent_modules(answers[OWN_AGENT])
     files[f"{PACKAGE}/turns.py"] = turns_module(answers[SERVING])

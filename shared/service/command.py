@@ -14,7 +14,7 @@ import uvicorn
 
 from .app import create_app
 from .conversations import Conversations
-from .settings import BadSetting, open_storage
+from .settings import AuditFile, BadSetting, data_folder, open_storage
 from .users import NAME, SUPERVISOR, Users
 
 TOOL_THREADS = 100
@@ -40,7 +40,7 @@ def _parser(roles: Collection[str]) -> argparse.ArgumentParser:
     return parser
 
 
-async def _run(given: argparse.Namespace, make_agent: Callable[[Any], Any], turns: Any) -> None:
+async def _run(given: argparse.Namespace, make_agent: Callable[[Any, Any], Any], turns: Any) -> None:
     async with open_storage() as storage:
         if given.command == "add-user":
             print(await Users(storage).add(given.name, given.role))
@@ -49,7 +49,8 @@ async def _run(given: argparse.Namespace, make_agent: Callable[[Any], Any], turn
                 raise BadSetting(f"There is no user {given.name}.")
         else:
             asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(TOOL_THREADS))
-            conversations = Conversations(make_agent(storage.checkpointer), storage, turns)
+            agent = make_agent(storage.checkpointer, AuditFile(data_folder() / "audit.jsonl"))
+            conversations = Conversations(agent, storage, turns)
             app = create_app(lambda: nullcontext(conversations))
             config = uvicorn.Config(
                 app, given.host, given.port, access_log=False, timeout_graceful_shutdown=10
@@ -57,7 +58,7 @@ async def _run(given: argparse.Namespace, make_agent: Callable[[Any], Any], turn
             await uvicorn.Server(config).serve()
 
 
-def main(make_agent: Callable[[Any], Any], roles: Collection[str], turns: Any) -> None:
+def main(make_agent: Callable[[Any, Any], Any], roles: Collection[str], turns: Any) -> None:
     given = _parser(roles).parse_args()
     logging.basicConfig()
     try:

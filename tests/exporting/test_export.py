@@ -75,7 +75,7 @@ def test_the_project_needs_nothing_of_the_course(project):
     assert {".env", "data/"} < {*files[".gitignore"].split()}
     assert "pytest" in tomllib.loads(files["pyproject.toml"])["project"]["optional-dependencies"]["test"]
     module, _colon, name = json.loads(files["langgraph.json"])["graphs"]["my_agent"].partition(":")
-    assert f"def {name}()" in files[f"{module.replace('.', '/')}.py"]
+    assert f"\n{name} = make_agent(" in files[f"{module.replace('.', '/')}.py"]
 
 
 def test_each_module_has_one_kind_of_thing(project):

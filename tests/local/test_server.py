@@ -11,9 +11,12 @@ from types import SimpleNamespace
 import httpx2
 import psutil
 import pytest
+from langchain_openai import ChatOpenAI
 
+from course.learner.relay import relay_app
 from shared import get_model, sent
 from shared.models.local import engine, files, launch
+from shared.servers.loopback import LoopbackServer
 from shared.settings import SetupError, during_check
 from tests.local.conftest import put_weights
 
@@ -168,3 +171,17 @@ def test_too_little_memory_is_said_before_it_is_tried(installed, monkeypatch):
     with pytest.raises(SetupError, match="too little free memory"):
         get_model()
     assert not files.own_weights().with_suffix(".starts").exists()
+
+
+def test_the_relay_passes_on_only_what_has_its_key(installed):
+    with LoopbackServer(relay_app(files.own_weights(), "right")) as relay:
+
+        def model(key):
+            client = httpx2.Client(trust_env=False)
+            return ChatOpenAI(model="any", base_url=f"{relay.url}/v1", api_key=key, http_client=client)
+
+        direct = get_model().invoke("Hello").text
+        assert model("right").invoke("Hello").text == direct
+        assert "".join(piece.text for piece in model("right").stream("Hello")) == direct
+        with pytest.raises(Exception, match="401"):
+            model("wrong").invoke("Hello")
