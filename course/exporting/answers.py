@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from course.exporting.slicing import Part, bound_by, needed_for, parts_of, undefined_in
+from course.exporting.slicing import CodePart, bound_by, needed_for, parts_of, undefined_in
 from course.learner.workspace import BACKUPS, Workspace
 from course.running.jobs import Plan, Report
 from course.running.pool import Pool
@@ -32,7 +32,7 @@ WRITTEN_SECRET = re.compile(
 @dataclass(frozen=True)
 class Taken:
     path: str
-    parts: list[Part]
+    parts: list[CodePart]
 
     @property
     def briefs(self) -> set[str]:
@@ -59,7 +59,7 @@ def _notebook_of(lesson: str, files: list[File], workspace: Workspace) -> File |
     return chosen[0] if chosen else None
 
 
-def _is_a_starter(part: Part) -> bool:
+def _is_a_starter(part: CodePart) -> bool:
     return "todo" in part.mentions or (
         isinstance(part.node, ast.Assign) and ast.unparse(part.node.value) == "..."
     )

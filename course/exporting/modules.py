@@ -10,7 +10,7 @@ from course.exporting.slicing import (
     DEFINITIONS,
     PACKAGE,
     ImportNode,
-    Part,
+    CodePart,
     bound_by,
     module_text,
     needed_for,
@@ -29,19 +29,19 @@ SCRIPTED_NAMES = ("scripted_model", "call", "raw_call", "http_error", "sent", "o
 IN_ENGLISH = "def _(message: str, /, **values: object) -> str:\n    return message.format(**values)"
 
 
-def _with_the_brief_at_home(part: Part) -> Part:
+def _with_the_brief_at_home(part: CodePart) -> CodePart:
     text = re.sub(r"\b(from|import) shared\.briefs\b", rf"\1 {PACKAGE}.briefs", part.text)
     return part if text == part.text else replace(part, text=text, node=ast.parse(text).body[0])
 
 
-def _using(prefixes: tuple[str, ...], parts: list[Part]) -> set[str]:
+def _using(prefixes: tuple[str, ...], parts: list[CodePart]) -> set[str]:
     """The definitions, other than the builder, that use something imported from one of these modules."""
     imported = bound_by(p for p in parts if any(name.startswith(prefixes) for name in p.imports()))
     users = (p for p in parts if isinstance(p.node, DEFINITIONS) and p.mentions & imported)
     return bound_by(users) - {*AGENT_NAMES}
 
 
-def _with_every_maker(names: Iterable[str], parts: list[Part]) -> list[Part]:
+def _with_every_maker(names: Iterable[str], parts: list[CodePart]) -> list[CodePart]:
     """A name that is bound twice must not end up in two modules."""
     wanted = set(names)
     while True:

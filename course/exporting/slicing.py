@@ -25,7 +25,7 @@ ImportNode = ast.Import | ast.ImportFrom
 
 
 @dataclass(eq=False)
-class Part:
+class CodePart:
     """A top-level statement, with its comments. An import has one name."""
 
     node: ast.stmt
@@ -70,7 +70,7 @@ def _text_of(node: ast.stmt, lines: list[str], shares_a_line: bool) -> str:
     return "\n".join(lines[first:last])
 
 
-def parts_of(cells: Iterable[str]) -> list[Part]:
+def parts_of(cells: Iterable[str]) -> list[CodePart]:
     """A cell that is not Python defines nothing, as in a kernel."""
     parts = []
     for cell in cells:
@@ -85,25 +85,25 @@ def parts_of(cells: Iterable[str]) -> list[Part]:
             if isinstance(node, ImportNode):
                 for alias in node.names:
                     (single := copy.copy(node)).names = [alias]
-                    parts.append(Part(single, ast.unparse(single)))
+                    parts.append(CodePart(single, ast.unparse(single)))
             else:
                 parts.append(
-                    Part(node, _text_of(node, lines, bool(crowded & {node.lineno, node.end_lineno})))
+                    CodePart(node, _text_of(node, lines, bool(crowded & {node.lineno, node.end_lineno})))
                 )
     return parts
 
 
-def _makers(name: str, parts: list[Part]) -> Iterator[Part]:
+def _makers(name: str, parts: list[CodePart]) -> Iterator[CodePart]:
     for part in (part for part in reversed(parts) if name in part.binds):
         yield part
         if part.replaces(name):
             return
 
 
-def needed_for(names: Iterable[str], parts: list[Part]) -> list[Part]:
+def needed_for(names: Iterable[str], parts: list[CodePart]) -> list[CodePart]:
     """In their order. Code reads a name when it runs, so each part is followed with a place where it may be called."""
     places = {part: place for place, part in enumerate(parts)}
-    seen: set[tuple[Part, int]] = set()
+    seen: set[tuple[CodePart, int]] = set()
     waiting = [(maker, len(parts)) for name in names for maker in _makers(name, parts)]
     while waiting:
         if (visit := waiting.pop()) in seen:
@@ -120,11 +120,11 @@ def needed_for(names: Iterable[str], parts: list[Part]) -> list[Part]:
     return sorted({part for part, _called_at in seen}, key=places.__getitem__)
 
 
-def bound_by(parts: Iterable[Part]) -> set[str]:
+def bound_by(parts: Iterable[CodePart]) -> set[str]:
     return {name for part in parts for name in part.binds}
 
 
-def undefined_in(parts: Collection[Part]) -> set[str]:
+def undefined_in(parts: Collection[CodePart]) -> set[str]:
     return {name for part in parts for name in part.mentions} - bound_by(parts) - ALWAYS_THERE
 
 
@@ -146,7 +146,9 @@ def _import_lines(imports: Iterable[ImportNode]) -> str:
     return "\n\n".join("\n".join(group) for group in groups if group)
 
 
-def module_text(about: str, own: list[Part], everything: list[Part], borrowed: Mapping[str, str]) -> str:
+def module_text(
+    about: str, own: list[CodePart], everything: list[CodePart], borrowed: Mapping[str, str]
+) -> str:
     """`own` with the imports that it uses. `borrowed` names the sibling module that has each other name."""
     body = [part for part in own if not isinstance(part.node, ImportNode)]
     used = {name for part in body for name in part.mentions}

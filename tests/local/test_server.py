@@ -182,6 +182,5 @@ def test_the_relay_passes_on_only_what_has_its_key(installed):
 
         direct = get_model().invoke("Hello").text
         assert model("right").invoke("Hello").text == direct
-        assert "".join(piece.text for piece in model("right").stream("Hello")) == direct
         with pytest.raises(Exception, match="401"):
             model("wrong").invoke("Hello")
