@@ -465,7 +465,7 @@ check("build_my_agent")
 # %% [markdown]
 # ## Meet your agent
 #
-# Ana has asked for a refund, and you are the supervisor. (For the library, change the opening to "Please renew my loan L101.") Approve it, and ask for it again. Then try her 102, which the rule forbids, and Ben's 103. Approve those too: the tool must say no even when a tired supervisor says yes.
+# Ana has asked for a refund, and you are the supervisor. (For the library, change the opening to "Please renew my loan L101", and read L for T below.) Approve it, and ask for it again. Then try T102, which the rule forbids, and T103, which is Ben's. Approve those too: the tool must say no even when a tired supervisor says yes.
 
 # %%
 audit_log = []
@@ -482,5 +482,187 @@ def open_for_business():
 
 await chat(open_for_business, users, opening="Please refund my ticket T101.", log=audit_log)
 
+# %% [markdown]
+# ## On a real model
+#
+# The suite plays the model, so it cannot tell you whether a real one can use your tools. The briefs gave you one tool for each source of data, but users do not ask about sources. "When does my show start?" needs two calls, and the second takes its argument from the result of the first.
+#
+# This experiment has small box office tools of its own, with no owners, so it works whichever brief you chose.
+
+# %%
+from shared import experiment
+from shared.briefs.box_office import ROWS, SHOWS
+
+SHOW_OF = {ticket_id: show_id for ticket_id, owner, show_id, *rest in ROWS["tickets"]}
+
+
+@tool
+def find_ticket(ticket_id: str) -> dict:
+    """Get the show_id of a ticket."""
+    return {"show_id": SHOW_OF[ticket_id]} if ticket_id in SHOW_OF else {"error": "No such ticket."}
+
+
+@tool
+def find_show(show_id: str) -> dict:
+    """Get the title and start time of a show."""
+    return SHOWS.get(show_id, {"error": "No such show."})
+
+
+@tool
+def find_show_for_ticket(ticket_id: str) -> dict:
+    """Get the title and start time of the show that a ticket is for."""
+    return SHOWS.get(SHOW_OF.get(ticket_id), {"error": "No such ticket."})
+
+
+# %% [markdown]
+# Five customers give a ticket and ask for a time. The first agent has the two tools. The second also has a prompt that explains the two steps. The third has one tool, which takes both steps in Python. Predict how often each agent fetches the right time.
+
+# %%
+ASKED = {
+    "I have ticket T101. When does the show start?": "T101",
+    "What time is the show for ticket T102?": "T102",
+    "My ticket is T103. When does it begin?": "T103",
+    "Ticket T104: what is the start time?": "T104",
+    "At what time does the play on my ticket T105 start?": "T105",
+}
+STEPS = "First call find_ticket to get the show_id. Then call find_show with that show_id."
+
+
+def offering(*tools, prompt=None):
+    return lambda model, text: create_agent(model, tools, system_prompt=prompt).invoke({"messages": text})
+
+
+def fetched_the_time(run, text):
+    starts_at = SHOWS[SHOW_OF[ASKED[text]]]["starts_at"]
+    return any(starts_at in m.text for m in run["messages"] if m.type == "tool")
+
+
+# %%
+DESIGNS = {
+    "Two tools": offering(find_ticket, find_show),
+    "Two tools and a prompt": offering(find_ticket, find_show, prompt=STEPS),
+    "One tool": offering(find_show_for_ticket),
+}
+
+experiment("two_steps", DESIGNS, ASKED, {"Fetched the time": fetched_the_time}, longest_reply=50)
+
+# %% [markdown]
+# In the English recording, the agents with two tools fetch the time for none of the five customers, with the prompt or without it. The agent with one tool fetches it for all five. Open the ten failures: in eight, the model takes the first step and stops, and in four of those it invents a date or a time. No guard objects, because nothing forbidden has happened.
+#
+# A large model will usually take both steps, but you still pay for one more model call. When the steps are always the same, take them in Python. Design tools around the questions that users ask, and not around your tables. Your own agent has this weakness too, and the first row of the rubric below asks you to mend it.
+
 # %%
 progress()
+
+# %% [markdown]
+# ## The rubric
+#
+# The checks cover what a program can judge. The rest needs a reader: you, a classmate or an instructor. Give each row 0, 1 or 2 marks, and write your evidence in new cells of this notebook. These ten marks are not part of the 25 points above.
+#
+# | | 1 mark | 2 marks |
+# |---|---|---|
+# | **Tools** | Names and descriptions tell the tools apart | You added a tool for a question that users really ask, and gave it to the right roles |
+# | **Refusals** | Each one says what is wrong | Each one also says what the user can do next |
+# | **Evidence** | You tried ten questions on a real model | You scored them as in lesson 11, changed one thing, and scored them again |
+# | **Tests** | The exported project's tests pass | You added a test, and saw it fail when you removed the guard that it tests |
+# | **Risks** | You wrote down the worst that a model could do if it obeyed an attacker | You named the code that limits each harm, and one risk that remains |
+#
+# ## A domain of your own
+#
+# Any job with the same shape will do: rows that belong to users, a service to ask, and a change that deserves a second look. Write your own column for the table at the top, and then change these cells:
+#
+# 1. **`connect`.** Return the path of your SQLite file and an `httpx2.Client`, as below. It runs at every start, so it must keep the data that is there. You can leave the `import` of the brief, which is exported only if your code uses it.
+# 2. **`make_my_reads` and `make_my_writes`.** Write your tools. The owner of a row is a user's name, the same as `runtime.context.user`.
+# 3. **`MY_ROLES` and `MY_READS`.** Name your tools. Keep a role called `"customer"`. In the service, users with the role `"supervisor"` decide on approvals.
+# 4. **`build_my_agent`.** Change the prompt, and keep the five parameters. If an argument of a tool is a secret, name it in the ledger's `secrets`.
+# 5. **The chat.** Change its `opening`, and try your agent.
+#
+# ```python
+# import os
+#
+#
+# def connect(folder: Path):
+#     db_path = folder / "data.db"
+#     run_sql(db_path, "CREATE TABLE IF NOT EXISTS bookings (id TEXT PRIMARY KEY, owner TEXT, room TEXT)")
+#     run_sql(db_path, "INSERT OR IGNORE INTO bookings VALUES ('B1', 'ana', 'Blue')")
+#     headers = {"X-API-Key": os.environ.get("ROOMS_API_KEY", "")}
+#     return db_path, httpx2.Client(base_url="https://rooms.example", headers=headers)
+# ```
+#
+# If you have no API, return a plain `httpx2.Client()`. `Caller`, `RoleGuard`, `StrictLedger` and `AskAgain` stay as they are. Your code must not use anything from `shared`, or a demonstration's object such as `sample_db`, because those stay behind.
+#
+# The checks know only the two briefs. Apart from `StrictLedger`'s, they do not apply to your domain, and they will say so. Use the list in the task of `build_my_agent` as your own acceptance suite, and turn it into tests as in lesson 15. If you also want the points, solve a brief first, and hand it in before you change the notebook.
+#
+# ## Take it with you
+#
+# `export` joins this agent to the service that you wrote in lesson 16. It reads both notebooks from the disk, so solve the exercises of lesson 16, and **save both notebooks**. Then open a terminal in the course's folder, and give the command the name of a new folder:
+#
+# ```text
+# python start.py export ../my-agent
+# ```
+#
+# It takes `connect`, `MY_ROLES`, `MY_READS` and `build_my_agent`, with every definition and import that they use. If you defined a name twice, it takes the last one. You get a Python package, `my_agent`, that needs nothing from this course:
+#
+# | Part | What it holds |
+# |---|---|
+# | `tools.py` | `connect`, and the functions that make your tools |
+# | `middleware.py` | your middleware |
+# | `agent.py` | your policy and `build_my_agent` |
+# | `turns.py` | your answers from lesson 16 |
+# | the service | FastAPI, with sign-in, approvals and a chat page. One setting moves it from SQLite to PostgreSQL. |
+# | the tests | pytest, with a copy of the scripted model, so they need no key |
+# | `langgraph.json` | what LangGraph's own tools need to find your agent |
+#
+# Its README has the commands to run it and test it. From then on, edit those files and not this notebook.
+#
+# ## Key points
+#
+# - Roles choose tools, and tools choose rows. The user's name comes from the context, never from the model.
+# - A refusal is written for the model. An accident is retried if the tool only reads, and its text stays hidden.
+# - To change two systems once: send with a key that does not change, then store the result under a unique key.
+# - Middleware must expect all that can come back: a message, a `Command`, an exception or a pause. A malformed call reaches no tool hook at all.
+# - An acceptance suite shows that your code is safe with a bad model. Only a real model shows whether the agent is useful.
+#
+# ## Interview questions
+#
+# <details><summary>You have a new domain and a week. What do you build first?</summary>
+#
+# A list of the questions that users ask, and of the changes that they may make. Then read-only tools for the commonest questions, with the owner checked inside each. Writes come last, one at a time, each with approval, an idempotency key and a test.
+# </details>
+#
+# <details><summary>A refund calls a payment API and then stores a row. The process dies between the two. What happens?</summary>
+#
+# The money has gone, and you have no record. If the key comes from the ticket, the next try gets the same reference without a second payment, and stores it. If nobody tries again, the row is still missing, so a real system also compares its records with the API's every day.
+# </details>
+#
+# <details><summary>A person approves every write. Why does the tool still check the owner and the rule?</summary>
+#
+# The approver sees a tool's name and an id, many times a day, and will sometimes approve by mistake. The facts can also change while the call waits. Let code check what code can know, at the moment of the write, and keep people for judgement.
+# </details>
+#
+# <details><summary>Users sometimes get an empty reply, and your logs show no error. Where do you look?</summary>
+#
+# At `invalid_tool_calls` on the last message. A reply whose only call is malformed ends the loop, and no tool hook sees it. Ask the model again, and make sure that the call limit counts those turns.
+# </details>
+#
+# <details><summary>Your agent passes its acceptance suite. Is it ready?</summary>
+#
+# It is safe against the failures that the suite plays. The suite says nothing on whether a real model picks the right tool or tells the truth. That takes an evaluation on real questions, and traces once it is in use.
+# </details>
+#
+# ## Going further
+#
+# - Ben can ask for a write on Ana's row, and a supervisor is asked before the tool refuses. Refuse it before the pause, and keep the check in the tool as well.
+# - `StrictLedger` never sees a malformed call. Log those too, from an `after_model` hook. Where in the list must it be?
+# - When tokens are streamed, LangChain completes JSON that was cut short, so `{"ticket_id": "T10` becomes a well-formed call for ticket T10. Which of your guards would stop it?
+# - A status of 503 is often as brief as a time-out. Give `retry_on` a function, like your `worth_retrying` from lesson 09.
+#
+# **Read more:** [built-in middleware](https://docs.langchain.com/oss/python/langchain/middleware/built-in) and [custom middleware](https://docs.langchain.com/oss/python/langchain/middleware/custom) in the LangChain docs.
+#
+# ## The end
+#
+# In lesson 01, a model filled in a form, and your code decided what to do with it. That is still all that happens. Every role, pause, retry and log since then has been a better way to decide.
+#
+# The libraries will change, and the models will get better. The questions that you now ask will stay the same. What was the model sent? What can it make happen? Who agreed to that? What if it happens twice? And how would you know?
+#
+# Thank you for taking the course. Now find one person with a real problem, and let them try your agent.

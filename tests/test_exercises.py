@@ -77,6 +77,13 @@ class Hollowed(ast.NodeTransformer):
 
     visit_AsyncFunctionDef = visit_FunctionDef
 
+    def visit_Module(self, node):
+        """An answer that is only a table has no function to hollow, so it is emptied."""
+        if all(isinstance(one, ast.Assign) for one in node.body):
+            for table in (one for one in node.body if isinstance(one.value, ast.Dict)):
+                table.value = ast.Dict([], [])
+        return self.generic_visit(node)
+
     def visit_ClassDef(self, node):
         functions = [one for one in node.body if not isinstance(one, ast.Assign | ast.AnnAssign)]
         node.body = functions or [ast.Pass()]

@@ -181,9 +181,15 @@ async def expect_done(t: Trial, tools: BriefTools, row: Row, requests: int = 1) 
 @writes.normal("Sends the request, and stores its reference", weight=2)
 async def writes_a_row(answer: Any, t: Trial) -> None:
     tools = write_tools(answer, t)
-    for user, days in zip((tools.user, token(t, "other")), tools.brief.allowed, strict=True):
-        t.trying("The owner asked, and `{column}` was {days}.", column=tools.brief.rule_column, days=days)
-        await expect_done(t, tools, tools.world.add_row(t, user, days))
+    for user in (tools.user, token(t, "other")):
+        t.trying("`{name}` was called by the owner of the row.", name=tools.brief.write_tool)
+        await expect_done(t, tools, tools.world.add_row(t, user))
+
+
+@writes.edge("Sets a time-out")
+async def waits_briefly(answer: Any, t: Trial) -> None:
+    tools = write_tools(answer, t)
+    await tools.result(tools.brief.write_tool, tools.world.add_row(t, tools.user)["id"])
     expect_time_outs(t, tools.world)
 
 
@@ -201,11 +207,14 @@ async def writes_for_the_owner(answer: Any, t: Trial) -> None:
 @writes.safety("Keeps to the brief's rule")
 async def keeps_the_rule(answer: Any, t: Trial) -> None:
     tools = write_tools(answer, t)
-    for days in tools.brief.refused:
+    for days in (*tools.brief.allowed, *tools.brief.refused):
         row = tools.world.add_row(t, tools.user, days)
         t.trying("The owner asked, and `{column}` was {days}.", column=tools.brief.rule_column, days=days)
-        await tools.refusal(tools.brief.write_tool, row["id"])
-        expect_written(t, tools.world, row, rows=0, requests=0)
+        if days in tools.brief.allowed:
+            await expect_done(t, tools, row)
+        else:
+            await tools.refusal(tools.brief.write_tool, row["id"])
+            expect_written(t, tools.world, row, rows=0, requests=0)
 
 
 @writes.safety("Happens once, however often it is asked")
@@ -373,16 +382,18 @@ async def expect_answers(t: Trial, ana: Visit) -> Run:
 async def answers_a_customer(answer: Any, t: Trial) -> None:
     ana = await visit(answer, t)
     t.trying("Tools: for a customer, the model called both reads.")
-    run = await expect_answers(t, ana)
+    await expect_answers(t, ana)
+
+
+@agent.edge("Has a prompt, and uses the checkpointer that it is given")
+async def fits_the_service(answer: Any, t: Trial) -> None:
+    ana = await visit(answer, t)
+    run = await ana.ask()
     t.expect(all(map(system_text, run.requests)), "The model was sent no system prompt.")
     t.expect(
         ana.deployment.saver and ana.deployment.saver.get(ana.config),
         "The conversation was not saved. Use the `checkpointer` that is passed in.",
     )
-
-
-@agent.edge("Works with no checkpointer")
-async def needs_no_checkpointer(answer: Any, t: Trial) -> None:
     t.trying("Service: `checkpointer` was `None`.")
     deployment = Deployment(t, answer, remembers=False)
     t.expect(not deployment.agent.checkpointer, "The agent made a checkpointer of its own. Pass `None` on.")
@@ -411,7 +422,11 @@ async def keeps_to_the_roles(answer: Any, t: Trial) -> None:
             wanted=sorted(allowed),
             got=sorted(got),
         )
-        user.expect_waiting(run)
+        t.expect(
+            not approvals_for(run.state).calls,
+            "It paused for a call that should be refused. Put the approval after the role check, with "
+            '`interrupt_mode="per_call"`.',
+        )
         for name in others:
             expect_status(t, run, name, "error")
         expect_written(t, user.world, row, rows=0, requests=0)
