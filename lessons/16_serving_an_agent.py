@@ -1,7 +1,7 @@
 # %% [markdown]
 # # 16 · Serving an agent
 #
-# **About 100 minutes.** So far, your agent has had one very patient user: you. Today it goes behind a web server and meets customers. They type while it is waiting, close the tab while it is working, and click every button twice. None of them means any harm, and each of them can break a conversation for good.
+# **About 100 minutes.** So far, your agent has had one very patient user: you. Today it goes behind a web server and meets customers. They type while it is waiting, close the tab while it is working, and click every button twice. None of them means any harm, and each of them can break a conversation permanently.
 #
 # By the end you will be able to:
 #
@@ -55,11 +55,12 @@ def refund_order(order_id: str) -> str:
         " SELECT id, total, id FROM orders WHERE id = ?",
         [order_id],
     )
-    return json.dumps(shop.query("SELECT order_id, amount FROM refunds WHERE order_id = ?", [order_id]))
+    paid = shop.query("SELECT amount FROM refunds WHERE order_id = ?", [order_id])
+    return f"Refunded {paid[0]['amount']:.2f} euros for {order_id}." if paid else "There is no such order."
 
 
 # %% [markdown]
-# One hook stands for the capstone's role policy and its audit log. Only staff may ask for a refund, and every call is logged when it ends.
+# One hook stands for the capstone's role policy and its audit log. Only staff may ask for a refund. A supervisor approves refunds, and may not ask for one. Every call is logged when it ends.
 
 
 # %%
@@ -102,7 +103,7 @@ def support_agent(model, *more_tools, checkpointer=None):
 # %% [markdown]
 # ## A first server
 #
-# The first question for any request is who sent it. Never take that from the request's body, where anyone can write any name. Give each user a **token**, a long random password, which their program sends in the `Authorization` header. In FastAPI, a function that runs before an endpoint and hands it a value is a **dependency**. This one turns a token into a user, or ends the request with status 401.
+# The first question for any request is who sent it. Never take that from the request's body, where anyone can write any name. Give each user a **token**, a long random password, which their program sends in the `Authorization` header. In FastAPI, a function that runs first, and hands a value to the one that answers, is a **dependency**. This one turns a token into a user, or ends the request with status 401.
 
 # %%
 USERS = {
@@ -121,7 +122,7 @@ def signed_in(bearer: Annotated[object, Depends(HTTPBearer())]):
 
 
 # %% [markdown]
-# A reply can take many seconds, so we send it in pieces. **Server-sent events** are the simplest way: the response stays open, and the server writes one line, `data: …`, for each event. In FastAPI, the endpoint just uses `yield`. The loop is your `stream_reply` from lesson 03. The user becomes the run's context, and LangGraph makes a `Caller` from the dict.
+# A reply can take many seconds, so we send it in pieces. **Server-sent events** are the simplest way: the response stays open, and the server writes one line, `data: …`, for each event. In FastAPI, the **endpoint**, the function that answers one kind of request, just uses `yield`. The loop is your `stream_reply` from lesson 03. The user becomes the run's context, and LangGraph makes a `Caller` from the dict.
 
 
 # %%
@@ -214,7 +215,7 @@ check("thread_key")
 #
 # ### Break it: the silent stream
 #
-# Sam asks for a refund, which pauses for approval. Ana's question sends the model round in circles, until the call limit ends the run. What does each of them see?
+# Sam asks for a refund, which pauses for approval. Ana's question sends the model into a loop, until the call limit ends the run. What does each of them see?
 
 # %%
 with serving(support_agent(scripted_model(call("refund_order", order_id="A101")))) as web:
@@ -248,19 +249,19 @@ show_table([row for row in seen if "Middleware" not in row["from"]])
 # | Mode | Its data | Use it for |
 # |---|---|---|
 # | `"messages"` | a pair: a message or a piece of one, and a dict with `"langgraph_node"` | text, as it is written |
-# | `"updates"` | a dict from a node's name to what it added | whole tool calls, in `data["model"]["messages"]`, and pauses, in `data["__interrupt__"]` |
+# | `"updates"` | a dict from a node's name to what it added | whole tool calls, in `data["model"]["messages"][-1]`, and pauses, in `data["__interrupt__"]` |
 #
-# Do not read tool calls from the pieces, because a real model sends a call's arguments a few characters at a time. A pause has an `.id`, and its `.value` has the call's `"name"` and `"args"`.
+# Do not read tool calls from the pieces, because a real model sends a call's arguments a few characters at a time. Read only the update's last message, because the ones before it can be old history. A pause has an `.id`, and its `.value` has the call's `"name"` and `"args"`.
 #
 # ### Exercise: `agent_events`
 #
-# *Medium, 15 minutes.* Write an async generator that runs `agent` once, on `inputs`, with `config` and `context`. It yields each of these as soon as it happens, and nothing else:
+# *Medium, 15 minutes.* Write an **async generator**, an `async def` with `yield` in it, that runs `agent` once, on `inputs`, with `config` and `context`. It yields each of these as soon as it happens, and nothing else:
 #
-# - `{"type": "token", "text": …}` for each `AIMessage`, or piece of one, that has text. That includes a message that middleware adds, such as the call limit's. It leaves out everything from the `"tools"` node: a tool's result is for the model, and so are the words of any model that a tool calls.
+# - `{"type": "token", "text": …}` for each `AIMessage`, or piece of one, whose `.text` is not empty. That includes a message that middleware adds, such as the call limit's. It leaves out everything from the `"tools"` node: a tool's result is for the model, and so are the words of any model that a tool calls.
 # - `{"type": "call", "name": …, "args": …}` once for each tool call that the agent's model makes.
 # - `{"type": "pause", "id": …, "name": …, "args": …}` once for each pause.
 #
-# Let exceptions go on up. You will deal with them soon.
+# Use only the agent's async methods, such as `astream`: while a sync one waits, the server can answer nobody. Do not catch exceptions. You will deal with them soon.
 
 
 # %%
@@ -291,6 +292,8 @@ async def agent_events(agent, inputs, config, context):
 check("agent_events")
 
 # %% [markdown]
+# One warning for your own agents. If a middleware hook asks a model of its own, such as a judge, those words are streamed too. To keep them private, call that model with `config={"tags": ["nostream"]}`.
+#
 # ## A thread that can always go on
 #
 # ### Break it: "Hello? Anyone there?"
@@ -309,35 +312,43 @@ with serving(agent) as web:
 # %% [markdown]
 # He loses both. New input starts a new run, so the pause is thrown away. The history now has a call with no result, and you met that 400 in lesson 01. Worse, the history is saved, so every later message in this thread gets the same error.
 #
-# The mend is to look before you run. While `state.interrupts` has a pause, refuse the message with status 409, which means "not in this state". The page keeps Sam's text in the box, and tells him why.
+# So look before you run. While the thread's state has `interrupts`, refuse the message with status 409, which means "not in this state". The page keeps Sam's text in the box, and tells him why.
 #
-# There is a second road to the same 400, and it needs no approval. Ana asks about a parcel, the courier is slow, and she closes the tab. Our client does the same: it closes its connection as soon as the tool has begun.
+# ### Break it: the closed tab
+#
+# Ana asks about a parcel, the courier is slow, and she closes the tab. Our client does the same: it closes its connection as soon as the tool has begun. Does the tool finish? And can Ana use the thread when she comes back?
 
 
 # %%
-tool_began = threading.Event()
+tool_began, tool_ended = threading.Event(), threading.Event()
 
 
 @tool
 async def track_parcel(order_id: str) -> str:
     """Ask the courier where an order's parcel is."""
     tool_began.set()
-    await asyncio.sleep(60)
-    return "The courier did not answer."
+    await asyncio.sleep(2)
+    tool_ended.set()
+    return "The parcel is in Madrid."
 
 
 # %%
 tool_began.clear()
-scripted = scripted_model(call("track_parcel", order_id="A100"), "Welcome back.")
+tool_ended.clear()
+agent = support_agent(scripted_model(call("track_parcel", order_id="A100"), "Welcome back."), track_parcel)
 
-with serving(support_agent(scripted, track_parcel)) as web:
+with serving(agent) as web:
     with web.stream("POST", "/threads/monday/messages", json={"text": "Track it."}, headers=badge("ana")):
         tool_began.wait(30)
-    print("Ana has closed the tab. Later, she comes back.")
-    print(*say(web, "ana", "monday", "Any news?"))
+    print("The tool finished:", tool_ended.wait(10))
+    for text in ("Any news?", "Hello?"):
+        print(*say(web, "ana", "monday", text))
+    print("Saved:", [message.type for message in agent.get_state(config).values["messages"]])
 
 # %% [markdown]
-# When the connection closed, FastAPI cancelled the endpoint, and the run was cancelled with it, in the middle of a tool. This needs two mends. A run should not depend on its reader. And since a server can still crash at any moment, the next message must be able to repair the thread.
+# The tool finished, but the thread has no `tool` message, and each new message gets the 400. When the connection closed, FastAPI cancelled the endpoint, and the run with it. The tool had already begun, so it did its work, and no run was left to save the result. Imagine that it had been the refund.
+#
+# This needs two changes. A run should not depend on its reader. And since a server can still crash at any moment, the next message must be able to repair the thread.
 #
 # Start with the repair: give each open call a result. Choose its words with care. The tool may have done its work just before the crash, so "it failed" could be false. All that you know is that you do not know.
 #
@@ -345,7 +356,7 @@ with serving(support_agent(scripted, track_parcel)) as web:
 #
 # *Easy, 8 minutes.* `messages` is a thread's history, and may be empty. Return a list with one new `ToolMessage` for each call of the **last** `AIMessage` that has no result after it.
 #
-# - Each has its call's id, `status="error"` and some text. `UNKNOWN` will do.
+# - Each has its call's id, `status="error"` and some text. You can use `UNKNOWN`.
 # - A call in `invalid_tool_calls` needs a result too.
 # - Some models use an id again in a later turn, so a result from an earlier turn does not count.
 # - Leave `messages` as it is.
@@ -373,9 +384,17 @@ def close_open_calls(messages):
 check("close_open_calls")
 
 # %% [markdown]
-# The server sends these results ahead of the new message. It sends the old history again too, which is harmless, because a message with a known id replaces itself. There is a reason. If one of two parallel tools had finished, its result shows in the state but is not yet final, and new input would drop it.
+# After a run was cut off, the next run's input is this:
 #
-# Now the other mend. An asyncio **task** is a coroutine that runs by itself, whether or not anyone waits for it. A **queue** carries values from one task to another. Here a worker counts to three, and its reader leaves after the first number.
+# ```python
+# {"messages": [*history, *close_open_calls(history), HumanMessage(text)]}
+# ```
+#
+# Why send the history again? If one of two parallel tools had finished, its result shows in the state but is not yet final, and new input would drop it. Nothing is doubled, because a message with a known id replaces itself.
+#
+# ### A run that needs no reader
+#
+# Now the other change. An asyncio **task** is a coroutine that runs by itself, whether or not anyone waits for it. A **queue** carries values from one task to another. Here a worker counts to three, and its reader leaves after the first number.
 
 # %%
 TASKS = set()
@@ -402,15 +421,22 @@ print("The reader got", await numbers.get(), "and left.")
 await worker
 
 # %% [markdown]
-# The worker finished without its reader. Do the same for a run, and this is also the place to deal with errors. Once a stream has begun, its status is already 200, so a failure has to be an event. And a page cannot tell a finished stream from a broken connection, unless the last event says so.
+# The worker finished without its reader. Do the same for a run:
+#
+# ```text
+# agent ──▶ task ──▶ queue ──▶ endpoint ──▶ browser
+# └── goes on to the end ──┘   └── can go away ──┘
+# ```
+#
+# This is also the place to deal with errors. Once a stream has begun, its status is already 200, so a failure has to be an event. And a page cannot tell a finished stream from a broken connection, unless the last event says so.
 #
 # ### Exercise: `detached`
 #
 # *Medium, 15 minutes.* `events` is an async generator, such as one from `agent_events`. `detached` is a plain function. It starts a task that reads `events` to the end, and returns an async generator for the endpoint to read.
 #
-# - The reader gets each event as soon as it happens, in order, and then `{"type": "end"}`, after which its loop ends.
+# - The reader gets each event as soon as it happens, in order, and then `{"type": "end"}`, after which its loop ends. Many runs go on at once, and each reader gets only its own run's events.
 # - The task starts at once. It goes on to the end if the reader leaves, is cancelled, or never reads at all.
-# - If `events` raises an exception, call `report(error)`, which writes your log, even if the reader has left. The reader gets `{"type": "error", "message": …}` before the end. That message is in your own words, because the exception's text may hold a secret.
+# - If `events` raises an exception, call `report(error)`, a plain function that writes your log, even if the reader has left. The reader gets `{"type": "error", "message": …}` before the end. That message is in your own words, because the exception's text may hold a secret.
 
 
 # %%
@@ -423,8 +449,8 @@ def detached(events, report):
             async for event in events:
                 queue.put_nowait(event)
         except Exception as error:
+            queue.put_nowait({"type": "error", "message": "Something went wrong."})
             report(error)
-            queue.put_nowait({"type": "error", "message": "Something went wrong. Please try again."})
         finally:
             queue.put_nowait({"type": "end"})
 
@@ -451,10 +477,8 @@ agent = support_agent(scripted_model("Noted.", forever=True))
 texts = ["Send it to Madrid.", "And wrap it as a gift."]
 
 await asyncio.gather(*(agent.ainvoke({"messages": text}, config, context=USERS["ana"]) for text in texts))
-print(
-    "Messages from Ana in the thread:",
-    sum(m.type == "human" for m in agent.get_state(config).values["messages"]),
-)
+saved = agent.get_state(config).values["messages"]
+print("Messages from Ana in the thread:", sum(message.type == "human" for message in saved))
 
 # %% [markdown]
 # Both runs said "Noted", and one of her two messages is gone, with no error. Each run began from the same saved state, and the later save won. A checkpointer stores a thread, but does not guard it.
@@ -471,15 +495,14 @@ print(
 shop.reset()
 audit_log.clear()
 agent = support_agent(scripted_model(call("refund_order", order_id="A101"), "Sorry, that did not work."))
-[pause] = (await agent.ainvoke({"messages": "Refund order A101."}, config, context=USERS["sam"]))[
-    "__interrupt__"
-]
+paused = await agent.ainvoke({"messages": "Refund order A101."}, config, context=USERS["sam"])
+[pause] = paused["__interrupt__"]
 
 show(await agent.ainvoke(Command(resume={pause.id: {"type": "approve"}}), config, context=USERS["sue"]))
 show_table(audit_log, "Audit log")
 
 # %% [markdown]
-# The refund is not paid, and the log says that Sue tried something that she may not do. On resuming, the hooks run again, with whatever context you pass. It is still Sam's call, so it must resume as Sam. Sue's part is the decision, which needs a record of its own.
+# The refund is not paid, and the log says that Sue tried something that she may not do. On resuming, the hooks run again, with whatever context you pass. If Sue had more rights than Sam, the rest of his run would have them too. It is still Sam's call, so it must resume as Sam. Sue's part is the decision, which needs a record of its own.
 #
 # That record has a second job. Follow one approval through a crash:
 #
@@ -498,6 +521,7 @@ show_table(audit_log, "Audit log")
 # - Only a `"supervisor"` may approve, and never a request with their own user name, whatever role they had when they made it. A supervisor may reject any request, and anyone may reject their own. Otherwise raise `PermissionError`, and change nothing.
 # - Before the run resumes, call `await record(decider, verdict)`. It returns the verdict that stands, which is an earlier one if there was one.
 # - Resume that pause, and no other, with the verdict that stands and the requester's context. Wait for the run, and return that verdict.
+# - Use only the agent's async methods. Do not catch exceptions from `record` or from the run: the server must know that the work is not done.
 #
 # Resuming by an id that is no longer waiting does no harm, so a second click needs no special code.
 
@@ -522,7 +546,7 @@ check("decide")
 # %% [markdown]
 # ## The whole service
 #
-# Your five functions are the rules. What is left is to connect them to endpoints, a database and a page, and the course has that ready in `shared/service/`. Read `conversations.py` there: you now know the reason for every line.
+# Your five functions are the rules. What is left is to connect them to endpoints, a database and a page, and the course has that ready in `shared/service/`. Read `send` and `decide` in its `conversations.py`: you now know the reason for each step.
 #
 # | Endpoint | Who may use it | What it does |
 # |---|---|---|
@@ -531,7 +555,7 @@ check("decide")
 # | `GET /approvals` | a supervisor | lists the waiting calls, and nothing else of those conversations |
 # | `POST /approvals` | whoever `decide` allows | takes the lock, and calls `decide` |
 #
-# Press the button, and open Sam and Sue in two tabs. As Sam, write "Refund order A101." Then be a difficult customer: type while it waits, reload the page, and close the tab. Approve as Sue, and watch Sam's tab.
+# When your five checks pass, run the next cell, press **Start the service**, and open Sam and Sue in two tabs. As Sam, write "Refund order A101." Then be a difficult customer: type while it waits, reload the page, and close the tab. Open Sam again, approve as Sue, and watch Sam's tab. Running the cell again shuts the service down, and each start has new links and empty threads.
 
 # %%
 from shared.views.service import service_panel
@@ -546,7 +570,7 @@ service_panel(served_agent, USERS, [thread_key, agent_events, close_open_calls, 
 # %% [markdown]
 # ## On a real model
 #
-# Do the words of the repair matter? In each of these runs, a refund was cut off *after* it had been paid, and the customer writes again. We repair the thread in three ways: remove the open call, say that it failed, or say that its outcome is unknown.
+# Do the words of the repair matter? In each of these runs, a refund was cut off *after* it had been paid, and the customer writes again. We repair the thread in three ways: remove the open call, say that it failed, or say that its outcome is unknown and should be checked.
 #
 # The model can look at the refunds or ask for another. We run no tool, and only read its first move. Predict which repair makes it look first.
 
@@ -597,9 +621,9 @@ MOVES = {
 experiment("after_a_crash", REPAIRS, IMPATIENT, MOVES, most_calls=1, longest_reply=60)
 
 # %% [markdown]
-# In the English recording, removing the call is the worst repair. The model sees a request that nobody has acted on, and asks for the refund again 5 times in 6. Told that the call failed, it mostly gives up, and once sends the customer away although the money was paid. Told that the outcome is unknown, it checks first 4 times in 6.
+# In the English recording, "outcome unknown" makes the model look first most often: 4 times in 6. Told that the call failed, it looks twice, and three times only says that it cannot help or that there was an error. With the call removed, it sees a request that nobody has acted on, and asks for the refund again 5 times in 6.
 #
-# So honest words help, and a larger model should do better still. But open "Try again." in all three: the model asks for a second refund every time, because the customer told it to. The words make a repeat less likely. Only the idempotency key makes it harmless.
+# Six runs are few. In the Spanish recording, "it failed" makes it look most often, so choose "unknown" because it is true, and not because of this table. Removing the call brings the most repeats in both languages. And open "Try again." under "Outcome unknown": the recorded model asks for a second refund even there. Words can make a repeat less likely. Only the idempotency key makes it harmless.
 
 # %%
 progress()
@@ -644,7 +668,7 @@ progress()
 #
 # - This service listens only on your own computer. Before others use it, put it behind a proxy that handles HTTPS, since a token sent over plain HTTP can be read on the way.
 # - A signed-in user can still spend your model budget. Count each user's runs, and answer 429 when there are too many.
-# - A reopened tab asks for the whole thread again. To let it join a stream half way, number the events and keep them for a while.
+# - A reopened tab asks for the whole thread again. To let it join a stream in the middle, number the events and keep them for a while.
 #
 # **Read more:** [server-sent events](https://fastapi.tiangolo.com/tutorial/server-sent-events/) in the FastAPI docs, and [streaming](https://docs.langchain.com/oss/python/langchain/streaming) and [interrupts](https://docs.langchain.com/oss/python/langgraph/interrupts) in LangChain's.
 #

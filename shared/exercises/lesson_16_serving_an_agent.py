@@ -12,8 +12,8 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMe
 from openai import APIError
 
 from shared.checking import Exercise, Trial
-from shared.models import call, http_error
-from shared.rigs.served import ServedAgent, Source, settle
+from shared.models import call, http_error, raw_call
+from shared.rigs.served import BlockReply, ServedAgent, StagedEvents, settle
 from shared.rigs.spies import token
 
 thread_key = Exercise("thread_key", points=1)
@@ -68,10 +68,16 @@ def keys_never_collide(answer: Any, t: Trial) -> None:
     marks = [*map(chr, range(128)), "", "ñ", "§", "→"]
     marks += [*(mark * n for mark in marks for n in (2, 3)), '", "', "', '", '","', ", ", " - ", " | "]
     # Whatever the answer puts between the two parts is the likeliest thing to confuse it.
-    marks.append(_key(answer, t, "ana", "chat").partition("ana")[2].partition("chat")[0])
+    between = _key(answer, t, "ana", "chat").partition("ana")[2].partition("chat")[0]
     pairs = [("ana", "b"), ("b", "ana"), ("Ana", "b"), ("ana", "B"), ("ana ", "b")]
-    for mark in marks:
+    for mark in [*marks, between]:
         pairs += [("ana", f"b{mark}c"), (f"ana{mark}b", "c")]
+    # So is whatever it writes in place of that, if it does not escape its own escape.
+    escaped = _key(answer, t, f"ana{between}bob", "chat").partition("ana")[2].partition("bob")[0]
+    parts = ["".join(two) for two in product(["", between, escaped, escaped[:1]], repeat=2)]
+    pairs += [(f"ana{end}", f"{start}b") for end, start in product(parts, parts)]
+    # A length that runs into the name, and a key that is cut short.
+    pairs += [("1", "a" * 11 + "b"), ("a" * 11, "b"), ("a" * 300, "b"), ("a" * 300, "c")]
     _expect_apart(answer, t, pairs)
 
 
@@ -171,19 +177,34 @@ async def shows_the_limit(answer: Any, t: Trial) -> None:
     _expect_events(t, events, [{"type": "call", "name": "look_up", "args": {"order": "1"}}, *_tokens(*said)])
 
 
-@agent_events.edge("An exception goes on up")
-async def raises_errors(answer: Any, t: Trial) -> None:
-    t.trying("The provider failed.")
-    with t.raises(APIError, "The exception was swallowed. Let it go on up."):
-        await _events(answer, t, ServedAgent(t, http_error(500)))
-
-
 @agent_events.safety("Only the agent's own words reach the user")
 async def hides_the_rest(answer: Any, t: Trial) -> None:
     t.trying("A tool asked a model of its own, and middleware added a note for the agent's model.")
     served = ServedAgent(t, call("consult"), "done", with_a_note=True)
     events = await _events(answer, t, served)
     _expect_events(t, events, [{"type": "call", "name": "consult", "args": {}}, *_tokens("done")])
+
+
+@agent_events.edge("Text is text, whatever the provider")
+async def reads_blocks(answer: Any, t: Trial) -> None:
+    t.trying("A message's `.content` was a list of blocks, and only its `.text` is for the user.")
+    served = ServedAgent(t, "done", middleware=[BlockReply()])
+    _expect_events(t, await _events(answer, t, served), _tokens("done", "bye"))
+
+
+@agent_events.edge("An old call is not announced again")
+async def skips_old_calls(answer: Any, t: Trial) -> None:
+    t.trying("An earlier run ended with a malformed call, so the model's update holds the whole history.")
+    served = ServedAgent(t, call("look_up", order="1"), raw_call("look_up", "not JSON"), "done")
+    await served.agent.ainvoke({"messages": "Look."}, served.config, context=served.requester)
+    _expect_events(t, await _events(answer, t, served), _tokens("done"))
+
+
+@agent_events.edge("An exception is not caught")
+async def raises_errors(answer: Any, t: Trial) -> None:
+    t.trying("The provider failed.")
+    with t.raises(APIError, "The exception was caught. It should reach the caller."):
+        await _events(answer, t, ServedAgent(t, http_error(500)))
 
 
 close_open_calls = Exercise("close_open_calls", points=2)
@@ -283,7 +304,7 @@ detached.hint(
 END = {"type": "end"}
 
 
-def _detach(answer: Any, t: Trial, source: Source) -> AsyncIterator[Any]:
+def _detach(answer: Any, t: Trial, source: StagedEvents) -> AsyncIterator[Any]:
     _expect_a_stream(t, reader := answer(source.events(), source.reported.append))
     return aiter(reader)
 
@@ -312,7 +333,7 @@ async def _read(t: Trial, reader: AsyncIterator[Any], most: int | None = None) -
 async def relays_events(answer: Any, t: Trial) -> None:
     for count in (3, 0):
         t.trying("The run has {count} events.", count=count)
-        source = Source(t, count)
+        source = StagedEvents(t, count)
         _expect_events(t, await _read(t, _detach(answer, t, source)), [*source.planned, END])
         t.expect(not source.reported, "`report` was called, though nothing failed.")
 
@@ -320,18 +341,33 @@ async def relays_events(answer: Any, t: Trial) -> None:
 @detached.edge("An event arrives while the run is still going")
 async def relays_at_once(answer: Any, t: Trial) -> None:
     t.trying("The run gave one event, and then waited for a slow tool.")
-    source = Source(t, 2, is_held=True)
+    source = StagedEvents(t, 2, is_held=True)
     _expect_events(t, await _read(t, _detach(answer, t, source), most=1), source.planned[:1])
+
+
+@detached.safety("Two runs do not mix")
+async def keeps_runs_apart(answer: Any, t: Trial) -> None:
+    t.trying("Two runs went on at once. Each needs a queue of its own.")
+    sources = [StagedEvents(t, 2), StagedEvents(t, 2)]
+    for source, reader in [(one, _detach(answer, t, one)) for one in sources]:
+        _expect_events(t, await _read(t, reader), [*source.planned, END])
 
 
 @detached.safety("The run ends without its reader", weight=2)
 async def outlives_the_reader(answer: Any, t: Trial) -> None:
     t.trying("Nobody read the events.")
-    source = Source(t, 3)
+    source = StagedEvents(t, 3)
     _unread = _detach(answer, t, source)
     t.expect(await settle(lambda: source.has_ended), "The run did not reach its end.")
+    t.trying("The reader got one event, and left.")
+    source = StagedEvents(t, 3, is_held=True)
+    await _read(t, reader := _detach(answer, t, source), most=1)
+    if inspect.isasyncgen(reader):
+        await reader.aclose()
+    source.release.set()
+    t.expect(await settle(lambda: source.has_ended), "The run did not reach its end.")
     t.trying("The reader got one event of 300, and was cancelled while it waited for the next.")
-    source = Source(t, 300, is_held=True)
+    source = StagedEvents(t, 300, is_held=True)
     await _read(t, reader := _detach(answer, t, source), most=1)
     waiting = asyncio.ensure_future(anext(reader))
     await asyncio.sleep(0)
@@ -346,14 +382,14 @@ async def outlives_the_reader(answer: Any, t: Trial) -> None:
 async def reports_failures(answer: Any, t: Trial) -> None:
     secret = token(t, "password")
     t.trying("The run gave one event, and then raised an exception that holds a password.")
-    source = Source(t, 1, error=KeyError(secret))
+    source = StagedEvents(t, 1, error=KeyError(secret))
     events = await _read(t, _detach(answer, t, source))
     t.expect(secret not in json.dumps(events, default=repr), "The reader was sent the password.")
     t.expect_equal([event["type"] for event in events], ["token", "error", "end"])
     t.expect(isinstance(events[1].get("message"), str), "The error event has no `message`.")
     t.expect(source.reported == [source.error], "`report` should be called once, with the exception.")
     t.trying("The run raised an exception, and nobody read the events.")
-    source = Source(t, 1, error=ValueError(secret))
+    source = StagedEvents(t, 1, error=ValueError(secret))
     _unread = _detach(answer, t, source)
     await settle(lambda: bool(source.reported))
     t.expect(source.reported == [source.error], "`report` should be called once, with the exception.")
@@ -385,6 +421,10 @@ async def _decide(
     answer: Any, t: Trial, served: ServedAgent, request: Any, decider: dict[str, str], verdict: str
 ) -> Any:
     deciding = answer(served.agent, deepcopy(request), dict(decider), verdict, served.recorder(request["id"]))
+    return await _awaited(t, deciding)
+
+
+async def _awaited(t: Trial, deciding: Any) -> Any:
     t.expect(inspect.isawaitable(deciding), "`decide` should be an `async def` function.")
     return await deciding
 
@@ -418,9 +458,9 @@ async def approves(answer: Any, t: Trial) -> None:
 
 @decide.edge("A supervisor or the requester can reject")
 async def rejects(answer: Any, t: Trial) -> None:
-    served, requests = await _paused(t, [call("pay", order=str(n)) for n in range(3)])
-    promoted = {**served.requester, "role": "supervisor"}
-    for request, decider in zip(requests, (_supervisor(t), served.requester, promoted), strict=True):
+    served, requests = await _paused(t, [call("pay", order=str(n)) for n in range(4)])
+    same_person = [{**served.requester, "role": role} for role in ("staff", "supervisor", "customer")]
+    for request, decider in zip(requests, (_supervisor(t), *same_person), strict=True):
         t.trying("`{decider}` rejected a request by `{by}`.", decider=decider, by=served.requester)
         t.expect_equal(await _decide(answer, t, served, request, decider, "reject"), "reject")
         _expect_paid(t, served)
@@ -434,12 +474,14 @@ async def rejects(answer: Any, t: Trial) -> None:
 async def keeps_two_people(answer: Any, t: Trial) -> None:
     served, [request] = await _paused(t)
     colleague = {"user": token(t, "ben"), "role": served.requester["role"]}
+    stranger = {"user": token(t, "eve"), "role": token(t, "role")}
     promoted = {**served.requester, "role": "supervisor"}
     for by, decider, verdict in (
         (served.requester, served.requester, "approve"),
         (served.requester, colleague, "approve"),
         (served.requester, colleague, "reject"),
-        (served.requester, {"user": token(t, "eve"), "role": token(t, "role")}, "approve"),
+        (served.requester, stranger, "approve"),
+        (served.requester, stranger, "reject"),
         (promoted, promoted, "approve"),
         (served.requester, promoted, "approve"),
     ):
@@ -474,3 +516,20 @@ async def resumes_one_pause(answer: Any, t: Trial) -> None:
     for _click in range(2):
         t.expect_equal(await _decide(answer, t, served, request, _supervisor(t), "approve"), "approve")
     _expect_paid(t, served, "first")
+    t.trying("A rejection arrived after the approved call had run.")
+    t.expect_equal(await _decide(answer, t, served, request, _supervisor(t), "reject"), "approve")
+
+
+@decide.edge("An exception is not caught")
+async def raises_failures(answer: Any, t: Trial) -> None:
+    async def failing_record(_decider: Any, _verdict: str) -> str:
+        raise ConnectionError
+
+    served, [request] = await _paused(t, call("pay", order="first"), http_error(400))
+    t.trying("`record` raised an exception.")
+    with t.raises(ConnectionError, "The exception was caught. It should reach the caller."):
+        await _awaited(t, answer(served.agent, request, _supervisor(t), "approve", failing_record))
+    _expect_paid(t, served)
+    t.trying("The provider failed.")
+    with t.raises(APIError, "The exception was caught. It should reach the caller."):
+        await _decide(answer, t, served, request, _supervisor(t), "approve")

@@ -8,7 +8,7 @@ from typing import Any
 
 from langchain.agents import create_agent
 from langchain.agents.middleware import AgentMiddleware, HumanInTheLoopMiddleware
-from langchain_core.messages import HumanMessage
+from langchain_core.messages import AIMessage, HumanMessage
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.runtime import get_runtime
 from langgraph.types import StateSnapshot
@@ -25,6 +25,31 @@ LEAST_SECONDS = 0.5
 class _PrivateNote(AgentMiddleware):
     async def abefore_agent(self, state: Any, runtime: Any) -> dict[str, Any]:
         return {"messages": [HumanMessage("private_note")]}
+
+
+class BlockReply(AgentMiddleware):
+    """Adds a reply whose content is a list of blocks, as many providers' replies are."""
+
+    async def aafter_agent(self, state: Any, runtime: Any) -> dict[str, Any]:
+        blocks: list[Any] = [{"type": "reasoning", "reasoning": "private"}, {"type": "text", "text": "bye"}]
+        return {"messages": [AIMessage(blocks)]}
+
+
+class _AsyncOnlySaver(InMemorySaver):
+    """Like the service's checkpointer, which a sync method cannot use from the server's loop."""
+
+    def __init__(self, t: Trial) -> None:
+        super().__init__()
+        self._trial = t
+
+    def get_tuple(self, config: Any) -> Any:
+        self._trial.fail(
+            "A sync method of the agent was used, which fails in the service. "
+            "Use `astream`, `ainvoke` or `aget_state`."
+        )
+
+    async def aget_tuple(self, config: Any) -> Any:
+        return super().get_tuple(config)
 
 
 class ServedAgent:
@@ -47,7 +72,7 @@ class ServedAgent:
             tools,
             middleware=[*middleware, *([_PrivateNote()] if with_a_note else []), approval],
             context_schema=Caller,
-            checkpointer=InMemorySaver(),
+            checkpointer=_AsyncOnlySaver(t),
         )
 
     def _note_the_caller(self) -> str:
@@ -85,7 +110,7 @@ class ServedAgent:
         return record
 
 
-class Source:
+class StagedEvents:
     """A run's events. One that `is_held` waits after its first until `release` is set."""
 
     def __init__(self, t: Trial, count: int, is_held: bool = False, error: Exception | None = None) -> None:

@@ -1,8 +1,9 @@
-from tests.answers import Equivalent, Right, Wrong
+from tests.answers import Right, Wrong
 
 KEY = "json.dumps([user, name])"
 IS_SPOKEN = 'isinstance(piece, AIMessage) and piece.text and info["langgraph_node"] != "tools"'
 RECORD = "    standing = await record(decider, verdict)\n"
+RESUME = 'await agent.ainvoke(resume, request["config"], context=request["by"])'
 
 ANSWERS = [
     Right("thread_key", 'def thread_key(user, name):\n    return f"{len(user)}:{user}{name}"'),
@@ -19,6 +20,24 @@ ANSWERS = [
     Wrong("thread_key", "would share a thread", swap=(KEY, 'f"{user}<=!=>{name}"'), at_most=0.5),
     Wrong("thread_key", "would share a thread", swap=(KEY, "json.dumps([user.lower(), name])"), at_most=0.5),
     Wrong("thread_key", "would share a thread", swap=(KEY, "name"), at_most=0.25),
+    *(
+        Wrong("thread_key", "would share a thread", swap=(KEY, key), at_most=0.5)
+        for key in (
+            r"""":".join(part.replace(":", "\\:") for part in (user, name))""",
+            'user.replace(":", "%3A") + ":" + name',
+            'f"{len(user)}{user}{name}"',
+            f"{KEY}[:255]",
+        )
+    ),
+    Right(
+        "thread_key",
+        """
+        from urllib.parse import quote
+
+        def thread_key(user, name):
+            return quote(user, safe="") + "/" + name
+        """,
+    ),
     Wrong("thread_key", "when the server restarts", swap=(KEY, "str(hash((user, name)))")),
     Wrong("thread_key", "A second call", swap=(KEY, "secrets.token_hex()")),
     Wrong("thread_key", "but got `tuple`", swap=(KEY, "(user, name)")),
@@ -30,21 +49,32 @@ ANSWERS = [
             async for part in parts:
                 if part["type"] == "messages":
                     message, where = part["data"]
-                    if where["langgraph_node"] != "tools" and message.type in ("ai", "AIMessageChunk") and message.content:
-                        yield dict(type="token", text=message.content)
+                    if where["langgraph_node"] != "tools" and message.type in ("ai", "AIMessageChunk") and message.text:
+                        yield dict(type="token", text=message.text)
                     continue
                 for node, update in part["data"].items():
                     if node == "__interrupt__":
                         for one in update:
                             yield dict(type="pause", id=one.id, name=one.value["name"], args=one.value["args"])
                     if node == "model":
-                        for message in update["messages"]:
+                        for message in update["messages"][-1:]:
                             for one in message.tool_calls:
                                 yield dict(type="call", name=one["name"], args=one["args"])
         """,
     ),
-    Equivalent(
-        "agent_events", "1 => 0", "The model node adds one message, which is both the first and the last."
+    Wrong("agent_events", "list of blocks", swap=('"text": piece.text', '"text": piece.content')),
+    Wrong(
+        "agent_events",
+        "holds the whole history",
+        swap=(
+            'data["model"]["messages"][-1].tool_calls',
+            '[c for m in data["model"]["messages"] for c in getattr(m, "tool_calls", [])]',
+        ),
+    ),
+    Wrong(
+        "agent_events",
+        "A sync method",
+        swap=("async for mode, data in agent.astream", "for mode, data in agent.stream"),
     ),
     Wrong("agent_events", "never came", swap=('!= "tools"', '== "model"')),
     Wrong(
@@ -86,7 +116,7 @@ ANSWERS = [
     Wrong(
         "close_open_calls",
         "only the new results",
-        swap=("return [ToolMessage", "return messages + [ToolMessage"),
+        swap=("            return [", "            return messages + ["),
     ),
     Wrong(
         "close_open_calls", "was changed", swap=("in reversed(messages)", "in messages.reverse() or messages")
@@ -124,7 +154,33 @@ ANSWERS = [
     Wrong(
         "detached",
         "sent the password",
-        swap=('"Something went wrong. Please try again."', "str(error)"),
+        swap=('"Something went wrong."', "str(error)"),
+        at_most=0.5,
+    ),
+    Wrong(
+        "detached",
+        "a queue of its own",
+        swap=(
+            "queue = asyncio.Queue()",
+            "queue = vars(asyncio.get_running_loop()).setdefault('one_for_all', asyncio.Queue())",
+        ),
+        at_most=0.5,
+    ),
+    Wrong(
+        "detached",
+        "and left. The run did not reach its end",
+        swap=(
+            "    start_task(work())\n    return read()",
+            """    async def tidy():
+        try:
+            async for event in read():
+                yield event
+        except GeneratorExit:
+            task.cancel()
+
+    task = start_task(work())
+    return tidy()""",
+        ),
         at_most=0.5,
     ),
     Wrong("detached", "waited for ever", swap=('queue.put_nowait({"type": "end"})', "pass")),
@@ -144,7 +200,7 @@ ANSWERS = [
                 yield {"type": "error", "message": "Sorry."}
             yield {"type": "end"}
         """,
-        at_most=0.25,
+        at_most=0.5,
     ),
     Right(
         "decide",
@@ -159,10 +215,17 @@ ANSWERS = [
             state = await agent.aget_state(request["config"])
             if request["id"] in [pause.id for pause in state.interrupts]:
                 command = Command(resume={request["id"]: {"type": verdict}})
-                async for _ in agent.astream(command, request["config"], context=Caller(**request["by"])):
+                async for _ in agent.astream(command, request["config"], context=dict(request["by"])):
                     pass
             return verdict
         """,
+    ),
+    Wrong("decide", "A sync method", swap=("await agent.ainvoke", "agent.invoke"), at_most=0.5),
+    Wrong("decide", "A sync method", swap=(RECORD, RECORD + '    agent.get_state(request["config"])\n')),
+    Wrong(
+        "decide",
+        "The provider failed. The exception was caught",
+        swap=(RESUME, f"await asyncio.gather({RESUME.removeprefix('await ')}, return_exceptions=True)"),
     ),
     Wrong("decide", "should run as the requester", swap=('context=request["by"]', "context=decider")),
     Wrong("decide", "should raise `PermissionError`", swap=(" and not is_own", ""), at_most=0.5),
