@@ -314,9 +314,7 @@ with serving(agent) as web:
 #
 # So look before you run. While the thread's state has `interrupts`, refuse the message with status 409, which means "not in this state". The page keeps Sam's text in the box, and tells him why.
 #
-# ### Break it: the closed tab
-#
-# Ana asks about a parcel, the courier is slow, and she closes the tab. Our client does the same: it closes its connection as soon as the tool has begun. Does the tool finish? And can Ana use the thread when she comes back?
+# A customer can get the same 400 with no approval at all. Ana asks about a parcel, the courier is slow, and she closes the tab. Our client does the same: it closes its connection as soon as the tool has begun. Does the tool finish? And can Ana use the thread when she comes back?
 
 
 # %%

@@ -67,7 +67,7 @@ class Conversations:
                 for m in said
             ],
             "waiting": [_described(thread, pause) for pause in waiting],
-            "unfinished": bool(state.next) and not waiting,
+            "unfinished": bool(state.tasks) and not waiting,
         }
 
     async def send(self, user: Account, name: str, text: str) -> AsyncIterator[Event]:
@@ -80,7 +80,8 @@ class Conversations:
                 raise NotNow("A request in this conversation is waiting for approval.")
             await self._records.open(thread)
             # New input drops the results of a step that was cut off, so they are sent again.
-            history = state.values.get("messages", []) if state.next else []
+            # `state.next` would miss a step whose tasks had all finished before it could be saved.
+            history = state.values.get("messages", []) if state.tasks else []
             messages = [*history, *self._turns.close_open_calls(history), HumanMessage(text)]
         except BaseException:
             await self._unlock(thread)

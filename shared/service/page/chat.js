@@ -15,6 +15,8 @@ const SPANISH = {
 };
 const REFRESH_MILLISECONDS = 1500;
 const UNREACHABLE = "The server cannot be reached.";
+const WAITING = "A request in this conversation is waiting for approval.";
+const WORKING = "The agent is still working in this conversation.";
 if (navigator.language.startsWith("es")) document.documentElement.lang = "es";
 const words = (text) => (document.documentElement.lang === "es" && SPANISH[text]) || text;
 const $ = (selector) => document.querySelector(selector);
@@ -80,7 +82,8 @@ async function refresh() {
     const others = all.filter((one) => one.user !== me.user);
     const cards = others.map((one) => pauseCard(`${one.user}:`, one, { Approve: "approve", Reject: "reject" }));
     draw("#approvals", others, cards.length ? cards : [element("p", "note", words("Nothing is waiting."))]);
-    if ($("#problem").textContent === words(UNREACHABLE)) complain("");
+    const past = [UNREACHABLE, ...(thread.waiting.length ? [] : [WAITING]), ...(thread.unfinished ? [] : [WORKING])];
+    if (past.map(words).includes($("#problem").textContent)) complain("");
   } catch (error) { complain(error.message); }
 }
 

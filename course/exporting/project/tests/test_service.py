@@ -11,7 +11,7 @@ from fastapi.testclient import TestClient
 from langchain.agents import create_agent
 from langchain.agents.middleware import HumanInTheLoopMiddleware
 from langchain.tools import ToolRuntime, tool
-from scripted_model import call, http_error, scripted_model, sent
+from scripted_model import call, http_error, raw_call, scripted_model, sent
 
 from my_agent import turns
 from my_agent.service import conversations
@@ -209,3 +209,24 @@ def test_a_thread_goes_on_after_the_model_or_an_approved_tool_fails(service):
         [request] = service.waiting()
         assert "password123" not in service.decide("sue", request).raise_for_status().text
         assert kinds(service.say("ana")) == ["token", "end"]
+
+
+def test_a_thread_goes_on_after_a_crash_between_a_result_and_its_checkpoint(service, monkeypatch):
+    with service.running(call("wait", seconds=0), "Hello"):
+        save = service.storage.checkpointer.aput
+
+        async def save_until_the_result(config, checkpoint, *rest):
+            if any(message.type == "tool" for message in checkpoint["channel_values"].get("messages", [])):
+                raise OSError("The server died.")
+            return await save(config, checkpoint, *rest)
+
+        with monkeypatch.context() as broken:
+            broken.setattr(service.storage.checkpointer, "aput", save_until_the_result)
+            assert kinds(service.say("ana")) == ["call", "error", "end"]
+        assert kinds(service.say("ana")) == ["token", "end"]
+
+
+def test_a_malformed_call_does_not_break_the_thread_or_repeat_it(service):
+    with service.running("One", raw_call("pay", "order=A1"), "Two"):
+        service.say("ana"), service.say("ana")
+        assert service.say("ana") == [{"type": "token", "text": "Two"}, {"type": "end"}]
