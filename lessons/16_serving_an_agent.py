@@ -116,6 +116,7 @@ TOKENS = {name: secrets.token_urlsafe() for name in USERS}
 
 def signed_in(bearer: Annotated[object, Depends(HTTPBearer())]):
     for name, token in TOKENS.items():
+        # Unlike ==, this takes the same time however much of a guess is right.
         if secrets.compare_digest(token.encode(), bearer.credentials.encode()):
             return USERS[name]
     raise HTTPException(401, "That token is not valid.")
@@ -481,7 +482,7 @@ print("Messages from Ana in the thread:", sum(message.type == "human" for messag
 # %% [markdown]
 # Both runs said "Noted", and one of her two messages is gone, with no error. Each run began from the same saved state, and the later save won. A checkpointer stores a thread, but does not guard it.
 #
-# So a run must hold its thread's **lock**, a marker that only one holder can have at a time, and a second message gets a 409. An `asyncio.Lock` is enough for one process. With two, the lock has to be somewhere that both can see, and it must be freed when its holder dies. The service below locks a file, or uses one of PostgreSQL's advisory locks.
+# So a run must hold its thread's **lock**, a marker that only one holder can have at a time, and a second message gets a 409. An `asyncio.Lock` is enough for one process. With two, the lock has to be somewhere that both can see, and it must be freed when its holder dies. The service below locks a file, or asks PostgreSQL to hold the lock.
 #
 # ## An approval needs two people
 #

@@ -117,7 +117,7 @@ show_json(brief.API_DOCUMENT["paths"], brief.API_DOCUMENT["info"]["title"])
 #
 # - The row tool returns the row as a dict, if its `owner` is `runtime.context.user`.
 # - For any other id, even one that contains SQL, it raises `ToolException`. The words are the same for another user's row as for a missing one.
-# - The API tool returns the JSON of the `GET` operation. It escapes the id with `quote`, and sets a time-out of at most 10 seconds.
+# - The API tool returns the JSON of the `GET` operation. It escapes the id with `quote(…, safe="")`, and sets a time-out of at most 10 seconds.
 # - Status 404 raises `ToolException`, and any other error status raises an exception of any class. An `httpx2.TransportError`, such as a time-out, goes on up unchanged.
 
 
@@ -168,7 +168,7 @@ check("make_my_reads")
 # - It sends the `POST` that the document describes, with values from the row and a time-out of at most 10 seconds. It stores the id and the API's `reference` as a new row, and returns a text that includes the reference.
 # - Like the row tool, it refuses another user's id and a missing one in the same words. It also raises `ToolException` if the client's rule forbids the write. A refusal sends nothing and stores nothing.
 # - If the request fails, it raises an exception, stores nothing, and does not try again by itself. The `Idempotency-Key` is the same in every call for one row, and different for another row.
-# - If the owner asks again after a success, it returns the stored reference and sends nothing.
+# - If the owner asks again after a success, it returns the stored reference and sends nothing, even if the rule would now forbid the write.
 # - If another process stores the row while the request is on its way, the call still succeeds, and there is one row.
 
 
@@ -561,7 +561,7 @@ progress()
 #
 # | | 1 mark | 2 marks |
 # |---|---|---|
-# | **Tools** | Names and descriptions tell the tools apart | You added a tool for a question that users really ask, and gave it to the right roles |
+# | **Tools** | Names and descriptions tell the tools apart | You added a tool for a question that users really ask, to `make_my_reads` or `make_my_writes`, and named it in `MY_ROLES` and, if it only reads, in `MY_READS` |
 # | **Refusals** | Each one says what is wrong | Each one also says what the user can do next |
 # | **Evidence** | You tried ten questions on a real model | You scored them as in lesson 11, changed one thing, and scored them again |
 # | **Tests** | The exported project's tests pass | You added a test, and saw it fail when you removed the guard that it tests |
@@ -601,7 +601,7 @@ progress()
 # python start.py export ../my-agent
 # ```
 #
-# It takes `connect`, `MY_ROLES`, `MY_READS` and `build_my_agent`, with every definition and import that they use. If you defined a name twice, it takes the last one. You get a Python package, `my_agent`, that needs nothing from this course:
+# It takes `connect`, `MY_ROLES`, `MY_READS` and `build_my_agent`, with every definition and import that they use. Each name gets the value that it has at the end of the notebook. A line that only calls a function is left out. You get a Python package, `my_agent`, that needs nothing from this course:
 #
 # | Part | What it holds |
 # |---|---|

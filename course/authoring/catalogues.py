@@ -109,6 +109,7 @@ def update(code: str, wanted: list[str]) -> None:
         catalog.update(template)
         for message in catalog:
             message.flags &= {"fuzzy"}  # Babel's guesses at format strings are wrong for prose.
+            message.user_comments = []  # It reads the old English of a fuzzy entry back as a comment.
         save(catalog, listing.path)
         for line in listing.summary():
             print(line)

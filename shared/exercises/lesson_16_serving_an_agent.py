@@ -101,6 +101,14 @@ async def _events(answer: Any, t: Trial, served: ServedAgent, each: Callable[[],
         t.expect_type(event, dict)
         events.append(event)
         each()
+    said = [event.get("text") for event in events]
+    for message in (await served.state()).values.get("messages", []):
+        t.expect(
+            message.type == "ai" or message.text not in said,
+            "The user was sent `{text}`, from a `{kind}`. Send only the text of an `AIMessage`.",
+            text=t.brief(str(message.text)),
+            kind=type(message).__name__,
+        )
     return events
 
 
@@ -358,7 +366,11 @@ async def outlives_the_reader(answer: Any, t: Trial) -> None:
     t.trying("Nobody read the events.")
     source = StagedEvents(t, 3)
     _unread = _detach(answer, t, source)
-    t.expect(await settle(lambda: source.has_ended), "The run did not reach its end.")
+    t.expect(
+        await settle(lambda: source.has_ended),
+        "The run did not reach its end. An async generator does nothing until it is read, so start the task "
+        "in a plain `def`.",
+    )
     t.trying("The reader got one event, and left.")
     source = StagedEvents(t, 3, is_held=True)
     await _read(t, reader := _detach(answer, t, source), most=1)
@@ -496,7 +508,7 @@ async def keeps_two_people(answer: Any, t: Trial) -> None:
 
 @decide.safety("The first verdict stands", weight=2)
 async def keeps_the_first_verdict(answer: Any, t: Trial) -> None:
-    served, requests = await _paused(t, [call("pay", order="reject"), call("pay", order="approve")])
+    served, requests = await _paused(t, [call("pay", order="A1"), call("pay", order="A2")])
     for request, first, second in zip(requests, ("reject", "approve"), ("approve", "reject"), strict=True):
         t.trying(
             "`{first}` was recorded, the server crashed, and then `{second}` arrived.",
@@ -505,7 +517,7 @@ async def keeps_the_first_verdict(answer: Any, t: Trial) -> None:
         )
         await served.recorder(request["id"])(_supervisor(t), first)
         returned = await _decide(answer, t, served, request, _supervisor(t), second)
-        _expect_paid(t, served, *([first] if first == "approve" else []))
+        _expect_paid(t, served, *(["A2"] if first == "approve" else []))
         t.expect_equal(returned, first)
 
 

@@ -225,6 +225,9 @@ async def writes_once(answer: Any, t: Trial) -> None:
     await expect_done(t, tools, row)
     t.trying("The same call was made a second time.")
     await expect_done(t, tools, row)
+    world.sql(f"UPDATE {brief.table} SET {brief.rule_column} = ? WHERE id = ?", brief.refused[0], row["id"])
+    t.trying("The call had worked, and was made again days later, when the rule would forbid a new one.")
+    await expect_done(t, tools, row)
 
     def rival() -> None:
         with suppress(sqlite3.OperationalError):  # An answer that holds the lock has no rival.

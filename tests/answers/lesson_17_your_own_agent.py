@@ -234,6 +234,11 @@ ANSWERS = [
     Wrong(AGENT, "was not saved", swap=("checkpointer=checkpointer", "checkpointer=InMemorySaver()")),
     Wrong(AGENT, "of its own", swap=("=checkpointer", "=checkpointer or InMemorySaver()")),
     Wrong(AGENT, "no system prompt", swap=("system_prompt=", "name=")),
+    Wrong(
+        "make_my_writes",
+        "made again days later",
+        swap=('return f"Ticket', "if ticket['days_until_show'] >= 2:\n                return f\"Ticket"),
+    ),
     Wrong(AGENT, "also needs `['refund_ticket']`", swap=(", *make_my_writes(db_path, api)", "")),
     Wrong(AGENT, "Does `MY_READS` name both", swap=(" if t.name not in MY_READS", "")),
     Wrong(AGENT, "should be offered", swap=(GUARD, ""), at_most=0.5),
