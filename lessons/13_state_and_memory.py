@@ -1,0 +1,584 @@
+# %% [markdown]
+# # 13 · State and memory
+#
+# **About 80 minutes.** Part two turns the agent into a service, and a service has customers who stay long and come back. Ben fills a basket, chats for an hour, and mentions his door code along the way. The next morning, the agent has no idea who he is. Today you decide what it keeps, where, and for how long.
+#
+# By the end you will be able to:
+#
+# - keep your own data in the state, and change it from a tool or a hook
+# - shorten a long conversation, and say what that loses
+# - remember each customer from one thread to the next, and forget them when they ask
+# - keep a card number away from the model
+
+# %%
+import operator
+from dataclasses import dataclass
+from typing import Annotated
+
+from langchain.agents import AgentState, create_agent
+from langchain.agents.middleware import (
+    AgentMiddleware,
+    ClearToolUsesEdit,
+    ContextEditingMiddleware,
+    PIIMiddleware,
+    SummarizationMiddleware,
+    after_model,
+    before_model,
+    dynamic_prompt,
+    hook_config,
+)
+from langchain.messages import AIMessage, HumanMessage, ToolMessage
+from langchain.tools import ToolRuntime, tool
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.store.memory import InMemoryStore
+from langgraph.types import Command
+
+from shared import call, check, get_model, hint, progress, scripted_model, sent, todo, which_model
+from shared import show, show_error, show_graph, show_requests, show_table
+from shared.shop import Shop
+from shared.tools import make_tools
+
+which_model()
+
+# %% [markdown]
+# ## Three places to keep a fact
+#
+# A model remembers nothing: it knows only what is in the request. So an agent's memory is always your code, which keeps a fact somewhere and sends it again. There are three places to keep one, and you have met the first two.
+#
+# | Place | Lasts for | Written by | Example |
+# |---|---|---|---|
+# | The **context** | one run | your application | who has signed in |
+# | The **state** | one thread, with a checkpointer | the model, tools and hooks | the messages, the basket |
+# | The **store** | every thread, until you delete it | tools, hooks and your application | a door code |
+#
+# The little `ask` function sends one message in a thread.
+
+
+# %%
+def ask(agent, question, thread="ben", context=None):
+    config = {"configurable": {"thread_id": thread}, "recursion_limit": 40}
+    return agent.invoke({"messages": [HumanMessage(question)]}, config, context=context)
+
+
+# %% [markdown]
+# ## A basket in the state
+#
+# So far the state has held only `messages`. Ben's basket is in there somewhere, between "add a monitor" and "no, the other one", but the checkout cannot charge for a conversation. It needs a list. To add a key to the state, extend `AgentState`.
+
+
+# %%
+class BasketState(AgentState):
+    basket: list[str]
+
+
+# %% [markdown]
+# A tool reads the state at `runtime.state`. To change it, the tool returns a **`Command`**, whose `update` holds the keys to write. LangChain then no longer wraps your result in a `ToolMessage`, so the update must include one, with the call's id. A new thread has no `basket` yet, which is why we use `get`.
+
+
+# %%
+@tool
+def add_to_basket(item: str, runtime: ToolRuntime[None]) -> Command:
+    """Add an item to the customer's basket."""
+    basket = [*runtime.state.get("basket", []), item]
+    result = ToolMessage(f"Added: {item}.", tool_call_id=runtime.tool_call_id)
+    return Command(update={"basket": basket, "messages": [result]})
+
+
+# %% [markdown]
+# Name your class as the agent's `state_schema`. (If you forget, the update to `basket` is dropped with no error.) The checkpointer saves the new key along with the messages, so the second run starts with what the first one added.
+
+# %%
+model, saver = get_model(), InMemorySaver()
+agent = create_agent(model, [add_to_basket], state_schema=BasketState, checkpointer=saver)
+
+ask(agent, 'Add "monitor" to my basket.')
+run = ask(agent, 'Add "cable" to my basket.')
+show(run)
+print("Basket:", run.get("basket"))
+
+# %% [markdown]
+# The model reads the short results, and never sees the list. Only `messages` is sent to it. The other keys are for your code, until a tool or a prompt puts them into words.
+#
+# ### Break it: two at once
+#
+# Now Ben asks for both things in one sentence, and the scripted model makes two parallel calls. Will the basket hold the monitor, the cable or both?
+
+# %%
+both = [call("add_to_basket", item="monitor"), call("add_to_basket", item="cable")]
+agent = create_agent(scripted_model(both, "Done."), [add_to_basket], state_schema=BasketState)
+
+with show_error():
+    ask(agent, "A monitor and a cable, please.")
+
+# %% [markdown]
+# There is no basket at all, because the run crashed. Parallel calls run in the same step, and each sees the state as it was before that step. One said "the basket is now a monitor", the other said "the basket is now a cable", and LangGraph refuses to choose. This bug passes every test that asks for one thing at a time.
+#
+# ## Reducers
+#
+# A **reducer** is a function that takes a key's current value and one update, and returns the new value. LangGraph calls it once for each update, in turn. `messages` has always had one, which is why new messages are appended. You attach yours with `Annotated`.
+#
+# ```
+#      + ["monitor"]                   + ["cable"]
+# []  ───────────────▶  ["monitor"]  ───────────────▶  ["monitor", "cable"]
+# ```
+#
+# The tool changes too. It now sends **only the change**, and leaves the adding to the reducer.
+
+
+# %%
+class BasketState(AgentState):
+    basket: Annotated[list[str], operator.add]
+
+
+@tool
+def add_to_basket(item: str, runtime: ToolRuntime[None]) -> Command:
+    """Add an item to the customer's basket."""
+    result = ToolMessage(f"Added: {item}.", tool_call_id=runtime.tool_call_id)
+    return Command(update={"basket": [item], "messages": [result]})
+
+
+# %%
+agent = create_agent(scripted_model(both, "Done."), [add_to_basket], state_schema=BasketState)
+
+ask(agent, "A monitor and a cable, please.")["basket"]
+
+# %% [markdown]
+# Both items are there. But with `operator.add` a list can only grow: even an update of `[]` just adds nothing. Ben will want to change his mind, so the shop needs a better reducer.
+#
+# ### Exercise: `merge_quantities`
+#
+# *Easy, 6 minutes.* A basket is now a dict of quantities, such as `{"monitor": 1, "cable": 3}`. A change has the same shape, and a negative number takes items out.
+#
+# - Return the basket with each change added to its quantity. An item that is not there yet starts at 0.
+# - Leave out any item that ends at 0 or less.
+# - Change neither argument. Other parts of the run may still be reading them.
+
+
+# %%
+def merge_quantities(basket, change):
+    # BEGIN SOLUTION
+    totals = {item: basket.get(item, 0) + change.get(item, 0) for item in basket | change}
+    return {item: total for item, total in totals.items() if total > 0}
+    # END SOLUTION
+
+
+# %%
+check("merge_quantities")
+
+# %% [markdown]
+# ### Exercise: `remove_from_basket`
+#
+# *Medium, 10 minutes.* Write a tool for an agent whose state has `basket: Annotated[dict[str, int], merge_quantities]`. The check brings its own agent and reducer. The model gives two arguments, `item` and `quantity`.
+#
+# - Take that many of the item out of the basket, and answer the call. Parallel calls must all count.
+# - If `quantity` is less than 1, or more than the basket holds, change nothing, and answer with `status="error"`.
+
+
+# %%
+# BEGIN SOLUTION
+# STARTER: remove_from_basket = ...
+@tool
+def remove_from_basket(item: str, quantity: int, runtime: ToolRuntime[None]):
+    """Take some of an item out of the customer's basket."""
+    held, call_id = runtime.state["basket"].get(item, 0), runtime.tool_call_id
+    if not 1 <= quantity <= held:
+        problem = f"Error: cannot remove {quantity}. The basket has {held}."
+        return ToolMessage(problem, tool_call_id=call_id, status="error")
+    result = ToolMessage(f"Removed: {quantity} x {item}.", tool_call_id=call_id)
+    return Command(update={"basket": {item: -quantity}, "messages": [result]})
+
+
+# END SOLUTION
+
+# %%
+check("remove_from_basket")
+
+# %% [markdown]
+# ## Hooks that write to the state
+#
+# The `wrap_model_call` hooks of part one changed a request, and the change was gone after that call. **`before_model`** and **`after_model`** are for changes that last. Each takes the state and the runtime, and returns an update, or `None` for no change. This one counts the tool calls that the model has asked for in a thread.
+
+
+# %%
+class DeskState(AgentState):
+    calls_asked: Annotated[int, operator.add]
+    with_a_person: bool
+
+
+@after_model(state_schema=DeskState)
+def count_calls(state, runtime):
+    return {"calls_asked": len(state["messages"][-1].tool_calls)}
+
+
+# %% [markdown]
+# A hook can also steer. When a member of staff takes over a conversation, the agent should stay out of it. `"jump_to": "end"` ends the run before the model is called. You must declare the jump in `can_jump_to`, or it is ignored, because each of these hooks is a node of the graph and a jump needs an edge. Find that edge in the picture.
+
+
+# %%
+@before_model(state_schema=DeskState, can_jump_to=["end"])
+def stand_aside(state, runtime):
+    if state.get("with_a_person"):
+        return {"messages": [AIMessage("A colleague will answer you here.")], "jump_to": "end"}
+    return None
+
+
+# %%
+scripted = scripted_model(call("get_order_status", order_id="A101"), "It arrived 5 days ago.")
+order_tools, hooks = make_tools("get_order_status"), [stand_aside, count_calls]
+desk = create_agent(scripted, order_tools, middleware=hooks, checkpointer=InMemorySaver())
+
+show_graph(desk)
+
+# %% [markdown]
+# The hooks brought their `state_schema` with them, so the agent did not need one. Your application can write to a thread too, with `update_state`. Here it does so between Ben's two messages. The first takes two calls to the model, and the second takes none.
+
+# %%
+ask(desk, "Where is order A101?")
+desk.update_state({"configurable": {"thread_id": "ben"}}, {"with_a_person": True})
+run = ask(desk, "Well, I do not have it!")
+
+show(run)
+print("Tool calls:", run["calls_asked"], "· Model calls:", len(sent(scripted)))
+
+# %% [markdown]
+# ### Exercise: `token_budget`
+#
+# *Medium, 12 minutes.* One endless conversation should not cost more than the customer will ever spend. Return one middleware, for agents that are run with `invoke`.
+#
+# - Add up what a thread spends. Each reply of the model costs its `usage_metadata["total_tokens"]`, or nothing if `usage_metadata` is `None`.
+# - Once the total is `limit` or more, do not call the model again in that thread. End each run with an `AIMessage` that says so, and leave no tool call unanswered.
+# - Each thread has its own total, which must survive when old messages are deleted.
+#
+# In an `AgentMiddleware` class, `state_schema` is a class attribute, the hooks are methods, and `@hook_config(can_jump_to=["end"])` declares a jump.
+
+
+# %%
+def token_budget(limit):
+    # BEGIN SOLUTION
+    class BudgetState(AgentState):
+        tokens_spent: Annotated[int, operator.add]
+
+    class TokenBudget(AgentMiddleware):
+        state_schema = BudgetState
+
+        @hook_config(can_jump_to=["end"])
+        def before_model(self, state, runtime):
+            if state["tokens_spent"] >= limit:
+                notice = AIMessage("This conversation has reached its limit.")
+                return {"messages": [notice], "jump_to": "end"}
+            return None
+
+        def after_model(self, state, runtime):
+            usage = state["messages"][-1].usage_metadata
+            return {"tokens_spent": usage["total_tokens"] if usage else 0}
+
+    return TokenBudget()
+    # END SOLUTION
+
+
+# %%
+check("token_budget")
+
+# %% [markdown]
+# ## Long conversations
+#
+# Every call sends the whole thread again, so each turn costs more than the last. In the end the thread outgrows the **context window**, the most that a model can read at once. In lesson 03 you trimmed the oldest messages. LangChain has two gentler ways, and we will try both on this conversation. Keep an eye on the door code.
+
+# %%
+chat = [HumanMessage("Hello! My door code is 4817."), AIMessage("Thank you.")]
+for product in [row["name"] for row in Shop().rows("products")[:3]]:
+    scripted = scripted_model(call("get_reviews", product=product), "Here they are.")
+    agent = create_agent(scripted, make_tools("get_reviews"))
+    chat = agent.invoke({"messages": [*chat, f"Show me the reviews: {product}."]})["messages"]
+
+len(chat)
+
+# %% [markdown]
+# In most agents, the bulk of a thread is old tool results that nobody will read again. **`ContextEditingMiddleware`** clears those. Once the messages pass `trigger` tokens, it replaces every result but the last `keep` with a placeholder. The default trigger is 100,000; ours is tiny so that you can see it work.
+
+# %%
+clearing = ContextEditingMiddleware(edits=[ClearToolUsesEdit(trigger=100, keep=1)])
+scripted = scripted_model("The keyboard.")
+run = create_agent(scripted, middleware=[clearing]).invoke({"messages": [*chat, "Which is best?"]})
+
+in_state = [m.text for m in run["messages"] if m.type == "tool"]
+in_request = [m["content"] for m in sent(scripted)[-1]["messages"] if m["role"] == "tool"]
+pairs = zip(in_state, in_request, strict=True)
+show_table([{"in the state": kept, "sent to the model": seen} for kept, seen in pairs])
+
+# %% [markdown]
+# Only the request changed, and the state still has everything. Each call still has an answer, so the provider accepts the request, and a model that needs the reviews can ask again. That is fine for a read. For a tool such as a refund, whose result must stay in sight, pass its name in `exclude_tools`.
+#
+# **`SummarizationMiddleware`** goes further. When the thread reaches `trigger`, it has a model summarise all but the last `keep` messages. Both settings count `"messages"` or `"tokens"`. With no `trigger`, it never acts. The practice model cannot write a summary, so this one is scripted.
+
+# %%
+writer = scripted_model("The customer is comparing headphones, a keyboard and a monitor.")
+summarising = SummarizationMiddleware(writer, trigger=("messages", 12), keep=("messages", 3))
+agent = create_agent(scripted_model("The keyboard."), middleware=[summarising])
+
+show(agent.invoke({"messages": [*chat, "Which is best?"]}))
+
+# %% [markdown]
+# This is a `before_model` hook, so it rewrote the state itself. (It kept four messages and not three, so as not to part a call from its result.) The summary is reasonable, and the door code is gone from the thread. Whoever writes a summary has to guess what will matter later. Notice also that the summary arrives as a *user* message, although it was partly made from tool results, which strangers may have written.
+#
+# | | Changes | Loses | Extra model call |
+# |---|---|---|---|
+# | Trimming, as in lesson 03 | the request | everything old | no |
+# | Clearing | the request | old tool results | no |
+# | Summarising | the state | whatever the summary leaves out | yes |
+#
+# None of the three touches your own keys. So **a fact that must survive does not belong only in the messages.**
+#
+# ## A store
+#
+# The state ends with its thread, and tomorrow Ben will open a new one. A **store** holds data outside every thread. Each item is a dict, filed under a key in a **namespace**: a tuple of strings that works like a folder's path. Putting the same key again replaces the item.
+
+# %%
+store = InMemoryStore()
+store.put(("customers", "2"), "language", {"fact": "English"})
+store.put(("customers", "2", "devices"), "laptop", {"fact": "It has only USB-C ports."})
+store.put(("customers", "1"), "language", {"fact": "Spanish"})
+
+print(store.get(("customers", "1"), "language").value)
+found = store.search(("customers", "2"))
+show_table([{"namespace": item.namespace, "key": item.key, **item.value} for item in found])
+
+# %% [markdown]
+# `get` gives one item, or `None`. `search` gives the items in a namespace *and in those below it*, but only the first ten, unless you pass a larger `limit`.
+#
+# Give the agent `store=`, and tools and hooks find it at `runtime.store`. As in lesson 05, the context says who has signed in.
+
+
+# %%
+@dataclass
+class Shopper:
+    id: int
+
+
+# %% [markdown]
+# Memory has two halves: here a tool writes a note, and a dynamic prompt reads it back. Both must look in the same place, so one function chooses the namespace.
+
+
+# %%
+def namespace_of(shopper):
+    return ("notes",)
+
+
+namespace_of(Shopper(id=2))
+
+
+# %%
+@tool
+def save_delivery_note(note: str, runtime: ToolRuntime[Shopper]) -> str:
+    """Save what the customer says about deliveries, for future conversations."""
+    runtime.store.put(namespace_of(runtime.context), "delivery", {"fact": note})
+    return "Saved."
+
+
+@dynamic_prompt
+def with_delivery_note(request):
+    item = request.runtime.store.get(namespace_of(request.runtime.context), "delivery")
+    note = item.value["fact"] if item else "There is none."
+    return f"You are a shop's assistant. The customer's delivery note: {note}"
+
+
+# %% [markdown]
+# ### Break it: a very good memory
+#
+# On Monday, Ben gives his door code, and the scripted model saves it. On Tuesday he says hello in a new thread, and then Ana does, in a thread of her own and with her own context. What is in each one's system prompt?
+
+
+# %%
+def monday_and_tuesday():
+    save = call("save_delivery_note", note="Door code 4817")
+    scripted = scripted_model(save, "Noted.", "Hello, Ben.", "Hello, Ana.")
+    memory = {"checkpointer": InMemorySaver(), "store": InMemoryStore(), "context_schema": Shopper}
+    agent = create_agent(scripted, [save_delivery_note], middleware=[with_delivery_note], **memory)
+
+    ask(agent, "My door code is 4817.", "ben-monday", Shopper(id=2))
+    for name, shopper in [("Ben", Shopper(id=2)), ("Ana", Shopper(id=1))]:
+        ask(agent, "Hello!", f"{name}-tuesday", shopper)
+        print(name, "→", sent(scripted)[-1]["messages"][0]["content"])
+
+
+monday_and_tuesday()
+
+# %% [markdown]
+# The agent remembers Ben's door code for Ben, and for Ana as well. A checkpointer keeps threads apart for you. A store keeps nothing apart: the namespace is the only wall, and you build it. Put the customer's id in it, and take that id from the context, never from an argument that the model fills in.
+
+
+# %%
+def namespace_of(shopper):
+    return ("customers", str(shopper.id))
+
+
+monday_and_tuesday()
+
+# %% [markdown]
+# Now Ana has no note. One risk remains: a note is text that a customer dictated, and it returns in every system prompt. As with the names in lesson 06, it may carry instructions, so a note must never decide what someone is allowed to do.
+#
+# ### Exercise: `forget_customer`
+#
+# *Easy, 6 minutes.* Ben asks the shop to forget him, and in many countries the law is on his side. `customer_id` is an integer. Delete every item in the namespace `("customers", str(customer_id))` and in those below it, however many there are. Leave everyone else's alone.
+#
+# `store.delete(namespace, key)` deletes one item.
+
+
+# %%
+def forget_customer(store, customer_id):
+    # BEGIN SOLUTION
+    while items := store.search(("customers", str(customer_id))):
+        for item in items:
+            store.delete(item.namespace, item.key)
+    # END SOLUTION
+
+
+# %%
+check("forget_customer")
+
+# %% [markdown]
+# ## What the model should never see
+#
+# Customers type things that you never asked for. **PII** is personally identifiable information, such as an email address or a card number. **`PIIMiddleware`** finds one kind of it by pattern, and rewrites the customer's message before the model reads it. Its `strategy` is to `"redact"` the value, `"mask"` most of it, `"hash"` it, or `"block"` the run with an exception.
+
+# %%
+privacy = [PIIMiddleware("credit_card", strategy="mask"), PIIMiddleware("email", strategy="redact")]
+agent = create_agent(
+    scripted_model("Please pay at the checkout."), middleware=privacy, checkpointer=InMemorySaver()
+)
+
+show(ask(agent, "Charge 4242 4242 4242 4242 and write to ben@example.com."))
+
+# %% [markdown]
+# The model never saw the number, so it cannot repeat it or save it in a note. A pattern has gaps, though: this one misses a card of 15 digits. (Tool results and replies are checked only if you add `apply_to_tool_results=True` and `apply_to_output=True`.)
+#
+# ### Break it: is it really gone?
+#
+# The thread looks clean. But a checkpointer saves the state after every step, and this middleware is a step like any other. Is the card number still on your server?
+
+# %%
+history = list(agent.get_state_history({"configurable": {"thread_id": "ben"}}))
+saved = [step.values["messages"][0].text for step in reversed(history) if step.values["messages"]]
+
+show_table([{"checkpoint": n, "Ben's message": text} for n, text in enumerate(saved, 1)])
+
+# %% [markdown]
+# Yes: the whole number is in the first checkpoint, which was saved before any hook ran. The middleware protects what you send, and not what you keep. To keep a value off your disks, remove it before `invoke`. For the same reason, forgetting Ben also means calling the checkpointer's `delete_thread` on each of his threads.
+#
+# ### Exercise: `remembering_agent`
+#
+# *Hard, 16 minutes.* Put it together. Return an agent on `model`, with a checkpointer of its own, that is run with `invoke` and a `Shopper` as its context.
+#
+# - It has a tool `remember`, with the arguments `topic` and `fact`, which saves the fact in `store`, in the namespace `("customers", str(id))`. A new fact on the same topic replaces the old one.
+# - On every model call, in any thread, the system prompt holds all of this customer's facts, and nobody else's. A customer has at most 50.
+# - When a thread has 10 messages or more, the model `writer` summarises all but the last 4.
+# - A card number that the customer types reaches neither model, even when a long history arrives all at once. `before_model` hooks run in the order of the list.
+
+
+# %%
+def remembering_agent(model, writer, store):
+    # BEGIN SOLUTION
+    @tool
+    def remember(topic: str, fact: str, runtime: ToolRuntime[Shopper]) -> str:
+        """Save a fact about the customer, for future conversations."""
+        runtime.store.put(("customers", str(runtime.context.id)), topic, {"fact": fact})
+        return "Saved."
+
+    @dynamic_prompt
+    def with_facts(request):
+        items = store.search(("customers", str(request.runtime.context.id)), limit=50)
+        facts = [f"- {item.key}: {item.value['fact']}" for item in items]
+        return "\n".join(["You are a shop's assistant. The customer has told you:", *facts])
+
+    summarise = SummarizationMiddleware(writer, trigger=("messages", 10), keep=("messages", 4))
+    return create_agent(
+        model,
+        [remember],
+        middleware=[PIIMiddleware("credit_card"), summarise, with_facts],
+        context_schema=Shopper,
+        checkpointer=InMemorySaver(),
+        store=store,
+    )
+    # END SOLUTION
+
+
+# %%
+check("remembering_agent")
+
+# %%
+progress()
+
+# %% [markdown]
+# ## Key points
+#
+# - The context lasts for a run, the state for a thread, and the store until you delete it. The model knows only what you send.
+# - A tool changes the state with `Command(update=…)`, which must also answer the call. `before_model` and `after_model` return their updates.
+# - A key that parallel calls may write needs a reducer. Then send only the change.
+# - Clearing shortens the request, and a summary rewrites the state. Keep what must survive outside the messages.
+# - Build a store's namespace from the context. Nothing else keeps customers apart.
+# - `PIIMiddleware` hides a value from the model, and not from your checkpoints.
+#
+# ## Interview questions
+#
+# <details><summary>What is the difference between a checkpointer and a store?</summary>
+#
+# A checkpointer saves one thread's whole state after every step, without being asked. A store holds only what your code puts in it, and any thread can read it. They are often called short-term and long-term memory.
+# </details>
+#
+# <details><summary>What is a reducer, and when do you need one?</summary>
+#
+# A function that merges an update into a key's current value. Without one, an update replaces the value, and two updates in the same step are an error. Any key that a tool writes should have one, since the model decides which calls are parallel.
+# </details>
+#
+# <details><summary>A conversation no longer fits in the context window. What do you do?</summary>
+#
+# Clear old tool results first, since they are large and can be fetched again. Then summarise or trim the oldest messages, without parting a call from its result. Both lose details, so keep the important ones in the state or a store.
+# </details>
+#
+# <details><summary>What can go wrong with long-term memory?</summary>
+#
+# It can reach the wrong user, go out of date, or keep an attacker's instruction for ever. File it by the signed-in user, let new facts replace old ones, never take a permission from it, and let people see and delete it.
+# </details>
+#
+# ## Going further
+#
+# ### Break it: a strict schema and a runtime
+#
+# This tool has an `args_schema` of its own, which forbids unknown arguments, and it also takes a `ToolRuntime`. The scripted model calls it perfectly. What comes back?
+
+# %%
+from pydantic import BaseModel
+
+
+class Item(BaseModel, extra="forbid"):
+    item: str
+
+
+@tool(args_schema=Item)
+def is_in_basket(item: str, runtime: ToolRuntime[None]) -> bool:
+    """Say whether an item is in the customer's basket."""
+    return item in runtime.state["basket"]
+
+
+# %%
+scripted = scripted_model(call("is_in_basket", item="monitor"), "I could not check.")
+agent = create_agent(scripted, [is_in_basket], state_schema=BasketState)
+
+show(ask(agent, "Did I add a monitor?"))
+
+# %% [markdown]
+# An error comes back, with a blank where the reason should be. LangChain adds `runtime` to the arguments *before* it validates them, and the schema forbids it. Then it leaves `runtime` out of the message, since the model is not meant to know of it. No model can mend this call. Remove `extra="forbid"`, and it works.
+#
+# ### More to try
+#
+# **The whole list, twice.** Run the first `add_to_basket`, which sends the whole basket, with the `BasketState` that has a reducer. Add three items, one at a time, and count them.
+#
+# **State is also input.** `invoke({"messages": …, "basket": ["cable"]})` writes to the basket, and the same would work on a budget. Build the input yourself, and never pass on a dict that a browser sent.
+#
+# **A summary reads only so much.** By default the writer gets just the last 4,000 tokens of the messages that it replaces, and the rest is dropped unread. Pass `trim_tokens_to_summarize=None` to send them all, and your own `summary_prompt` to say what must be kept.
+#
+# **Survive a restart.** `InMemoryStore` ends with the kernel. `SqliteStore`, in `langgraph.store.sqlite`, has the same methods and keeps its items in a file.
+#
+# **Read more:** [short-term memory](https://docs.langchain.com/oss/python/langchain/short-term-memory), [long-term memory](https://docs.langchain.com/oss/python/langchain/long-term-memory) and [prebuilt middleware](https://docs.langchain.com/oss/python/langchain/middleware/built-in) in the LangChain docs.
+#
+# **Next:** messages are not the only thing that fills a request. In [14 · Many tools, many agents](14_many_tools_many_agents.ipynb), the shop has a hundred tools.
