@@ -1,7 +1,7 @@
 # %% [markdown]
 # # 13 · State and memory
 #
-# **About 80 minutes.** Part two turns the agent into a service, and a service has customers who stay long and come back. Ben fills a basket, chats for an hour, and mentions his door code along the way. The next morning, the agent has no idea who he is. Today you decide what it keeps, where, and for how long.
+# **About 90 minutes.** Part two turns the agent into a service, and a service has customers who stay long and come back. Ben fills a basket, chats for an hour, and mentions his door code along the way. The next morning, the agent has no idea who he is. Today you decide what it keeps, where, and for how long.
 #
 # By the end you will be able to:
 #
@@ -72,7 +72,7 @@ class BasketState(AgentState):
 
 
 # %% [markdown]
-# A tool reads the state at `runtime.state`. To change it, the tool returns a **`Command`**, whose `update` holds the keys to write. LangChain then no longer wraps your result in a `ToolMessage`, so the update must include one, with the call's id. A new thread has no `basket` yet, which is why we use `get`.
+# A tool reads the state at `runtime.state`. To change it, the tool returns a **`Command`**, whose `update` holds the keys to write. LangChain then no longer wraps your result in a `ToolMessage`, so the update must include one, with the call's id. A new thread has no `basket` yet, which is why we use `get`. (The `None` in `ToolRuntime[None]` says that this run has no context.)
 
 
 # %%
@@ -211,7 +211,7 @@ def count_calls(state, runtime):
 
 
 # %% [markdown]
-# A hook can also steer. When a member of staff takes over a conversation, the agent should stay out of it. `"jump_to": "end"` ends the run before the model is called. You must declare the jump in `can_jump_to`, or it is ignored, because each of these hooks is a node of the graph and a jump needs an edge. Find that edge in the picture.
+# A hook can also steer. When a member of staff takes over a conversation, the agent should not reply. `"jump_to": "end"` ends the run before the model is called. You must declare the jump in `can_jump_to`, or it is ignored, because each of these hooks is a node of the graph and a jump needs an edge. Find that edge in the picture.
 
 
 # %%
@@ -282,7 +282,7 @@ check("token_budget")
 # %% [markdown]
 # ## Long conversations
 #
-# Every call sends the whole thread again, so each turn costs more than the last. In the end the thread outgrows the **context window**, the most that a model can read at once. In lesson 03 you trimmed the oldest messages. LangChain has two gentler ways, and we will try both on this conversation. Keep an eye on the door code.
+# Every call sends the whole thread again, so each turn costs more than the last. In the end the thread outgrows the **context window**, the most that a model can read at once. In lesson 03 you trimmed the oldest messages. LangChain has two gentler ways, and we will try both on this conversation. Watch what happens to the door code.
 
 # %%
 chat = [HumanMessage("Hello! My door code is 4817."), AIMessage("Thank you.")]
@@ -319,7 +319,7 @@ agent = create_agent(scripted_model("The keyboard."), middleware=[summarising])
 show(agent.invoke({"messages": [*chat, "Which is best?"]}))
 
 # %% [markdown]
-# This is a `before_model` hook, so it rewrote the state itself. (It kept four messages and not three, so as not to part a call from its result.) The summary is reasonable, and the door code is gone from the thread. Whoever writes a summary has to guess what will matter later. Notice also that the summary arrives as a *user* message, although it was partly made from tool results, which strangers may have written.
+# This is a `before_model` hook, so it rewrote the state itself. (It kept four messages and not three, so that a call stays with its result.) The summary is reasonable, and the door code is gone from the thread. Whoever writes a summary has to guess what will matter later. Notice also that the summary arrives as a *user* message, although it was partly made from tool results, which strangers may have written.
 #
 # | | Changes | Loses | Extra model call |
 # |---|---|---|---|
@@ -419,7 +419,7 @@ monday_and_tuesday()
 #
 # ### Exercise: `forget_customer`
 #
-# *Easy, 6 minutes.* Ben asks the shop to forget him, and in many countries the law is on his side. `customer_id` is an integer. Delete every item in the namespace `("customers", str(customer_id))` and in those below it, however many there are. Leave everyone else's alone.
+# *Easy, 6 minutes.* Ben asks the shop to forget him, and in many countries the law gives him that right. `customer_id` is an integer. Delete every item in the namespace `("customers", str(customer_id))` and in those below it, however many there are. Leave everyone else's alone.
 #
 # `store.delete(namespace, key)` deletes one item.
 
@@ -463,7 +463,7 @@ saved = [step.values["messages"][0].text for step in reversed(history) if step.v
 show_table([{"checkpoint": n, "Ben's message": text} for n, text in enumerate(saved, 1)])
 
 # %% [markdown]
-# Yes: the whole number is in the first checkpoint, which was saved before any hook ran. The middleware protects what you send, and not what you keep. To keep a value off your disks, remove it before `invoke`. For the same reason, forgetting Ben also means calling the checkpointer's `delete_thread` on each of his threads.
+# The number is still on your server. All of it is in the first checkpoint, which was saved before any hook ran. The middleware protects what you send, and not what you keep. To keep a value off your disks, remove it before `invoke`. For the same reason, forgetting Ben also means calling the checkpointer's `delete_thread` on each of his threads.
 #
 # ### Exercise: `remembering_agent`
 #
@@ -505,6 +505,92 @@ def remembering_agent(model, writer, store):
 # %%
 check("remembering_agent")
 
+# %% [markdown]
+# ## On a real model
+#
+# Our summary lost the door code because we wrote it that way. What does a real model keep? Here a customer gives a number, talks about other things, and then asks for the number back. There are four numbers, and each goes through four kinds of memory.
+
+# %%
+import re
+
+from langchain.agents.middleware import ModelCallLimitMiddleware
+
+from shared import experiment
+
+QUESTIONS = {
+    "My door code is 4817.": "What is my door code?",
+    "Leave my parcels in locker 352.": "Which locker do my parcels go to?",
+    "The courier should ring flat 906.": "Which flat should the courier ring?",
+    "For deliveries, call extension 7245.": "Which extension do you call for deliveries?",
+}
+SMALL_TALK = [
+    AIMessage("Thank you."),
+    HumanMessage("Which monitor do you recommend for photos?"),
+    AIMessage("Our large one has very accurate colours."),
+    HumanMessage("How long is its warranty?"),
+    AIMessage("Two years."),
+]
+
+# %% [markdown]
+# The first three stay in one thread, which is sent whole, trimmed to its last three messages, or summarised by the model itself.
+
+
+# %%
+def whole(model, fact):
+    return create_agent(model).invoke({"messages": [fact, *SMALL_TALK, QUESTIONS[fact]]})
+
+
+def trimmed(model, fact):
+    return create_agent(model).invoke({"messages": [*SMALL_TALK[-2:], QUESTIONS[fact]]})
+
+
+def summarised(model, fact):
+    prompt = "Summarise this conversation in two sentences: {messages}"
+    shorten = SummarizationMiddleware(
+        model, trigger=("messages", 7), keep=("messages", 1), summary_prompt=prompt
+    )
+    agent = create_agent(model, middleware=[shorten])
+    return agent.invoke({"messages": [fact, *SMALL_TALK, QUESTIONS[fact]]})
+
+
+# %% [markdown]
+# In the fourth, the model has one turn in which it may save a note, and the question comes in a new conversation. We count two things: whether the number is anywhere in the last request, and whether it is in the reply. Predict both for each kind of memory.
+
+
+# %%
+def stored(model, fact):
+    memory = {"store": InMemoryStore(), "context_schema": Shopper}
+    one_turn = ModelCallLimitMiddleware(run_limit=1)
+    monday = create_agent(model, [save_delivery_note], middleware=[one_turn], **memory)
+    tuesday = create_agent(model, middleware=[with_delivery_note], **memory)
+    ask(monday, fact, context=Shopper(id=2))
+    return ask(tuesday, QUESTIONS[fact], context=Shopper(id=2))
+
+
+# %%
+def with_request(memory):
+    return lambda model, fact: {**memory(model, fact), "request": sent(model)[-1]["messages"]}
+
+
+def has_number(text, fact):
+    return re.search(r"\d+", fact)[0] in text
+
+
+# %%
+memories = {"Whole thread": whole, "Trimmed": trimmed, "Summarised": summarised, "Stored": stored}
+setups = {name: with_request(memory) for name, memory in memories.items()}
+counts = {
+    "In the request": lambda run, fact: has_number(str(run["request"]), fact),
+    "In the reply": lambda run, fact: has_number(run["messages"][-1].text, fact),
+}
+
+experiment("remembered_numbers", setups, QUESTIONS, counts, most_calls=2)
+
+# %% [markdown]
+# The first column measures the memory. In the English recording, trimming loses all four numbers, and no model can answer from what it was not sent. The summaries and the notes keep all four. But this conversation is short. In a long one, a summary has to leave much more out, and a note is saved only if the model decides to save it.
+#
+# The second column measures the model. It gives the number 3 times from the whole thread, once from a summary, and never from a note. Open a stored run: the door code is in the system prompt, and the model says that it has no access to personal data. A larger model should use much more of what it is sent. So when an agent "forgets", read the request first. If the fact is missing, mend the memory. If it is there, change the prompt or the model.
+
 # %%
 progress()
 
@@ -532,7 +618,7 @@ progress()
 #
 # <details><summary>A conversation no longer fits in the context window. What do you do?</summary>
 #
-# Clear old tool results first, since they are large and can be fetched again. Then summarise or trim the oldest messages, without parting a call from its result. Both lose details, so keep the important ones in the state or a store.
+# Clear old tool results first, since they are large and can be fetched again. Then summarise or trim the oldest messages, without separating a call from its result. Both lose details, so keep the important ones in the state or a store.
 # </details>
 #
 # <details><summary>What can go wrong with long-term memory?</summary>

@@ -167,6 +167,7 @@ ANSWERS = [
         at_most=0.5,
     ),
     Equivalent("remove_from_basket", "0 => -1", "No quantity of 1 or more fits either."),
+    Equivalent("token_budget", "return None => pass", "A function returns None anyway."),
     Equivalent("remembering_agent", "50 => 51", "A customer has at most 50 facts."),
     Equivalent("remembering_agent", "return 'Saved.' => pass", "The task leaves the tool's result open."),
 ]
