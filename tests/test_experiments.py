@@ -3,6 +3,7 @@
 import json
 import os
 
+import httpx2
 import pytest
 from langchain.agents import create_agent
 from langchain.agents.middleware import ModelRetryMiddleware, ToolErrorMiddleware
@@ -115,6 +116,28 @@ def test_a_crash_and_a_loop_are_runs_like_any_other(shown):
     html = shown[-1]["text/html"]
     assert "Live, on" in shown.words and "ZeroDivisionError" in html and "The course ended this run" in html
     assert len(asked) == 1 + 2 and "0 of 2 | 1" in shown.words
+
+
+def test_tokens_are_averaged_over_runs_and_never_guessed(shown, monkeypatch):
+    os.environ["COURSE_MODEL"] = "local"
+    spent = []
+
+    def twice(model, question):
+        replies = [model.invoke(question), model.invoke(question)]
+        spent.append(sum(reply.usage_metadata["total_tokens"] for reply in replies))
+        return {"messages": replies}
+
+    experiment("mine", {"Twice": twice}, ["yes", "no " * 50], YES, show_tokens=True)
+    assert f"1 of 2 | {round(sum(spent) / 2)}\n" in shown.words
+    experiment("mine", {"Twice": twice}, ["yes"], YES)
+    assert "Tokens" not in shown.words
+
+    reply = {"choices": [{"message": {"role": "assistant", "content": "yes"}}]}
+    no_usage = OfflineTransport(echo)
+    no_usage.handler = lambda _asked: httpx2.Response(200, json=reply)
+    monkeypatch.setattr(subjects, "LocalTransport", lambda _path: no_usage)
+    experiment("mine", {"Plain": agent}, ["yes"], YES, show_tokens=True)
+    assert "1 of 1 | not reported" in shown.words
 
 
 def test_an_async_setup_and_an_unsolved_one(shown):

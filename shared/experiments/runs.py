@@ -37,6 +37,7 @@ class Design:
     most_calls: int
     longest_reply: int
     vary: bool
+    show_tokens: bool = False
 
     @property
     def runs(self) -> int:
@@ -45,7 +46,7 @@ class Design:
 
 @dataclass(frozen=True)
 class Observation:
-    """One run. `counted` has the labels of the counts that it adds to."""
+    """One run. `counted` has the labels of the counts that it adds to, and `tokens` is None if unreported."""
 
     setup: str
     case: Any
@@ -53,6 +54,7 @@ class Observation:
     requests: list[Request]
     counted: tuple[str, ...] = ()
     error: BaseException | None = None
+    tokens: int | None = None
 
 
 class Leash(BaseCallbackHandler):
@@ -63,6 +65,7 @@ class Leash(BaseCallbackHandler):
     def __init__(self, most_calls: int) -> None:
         self._most_calls = most_calls
         self.calls = self.replies = 0
+        self.costs: list[int] = []
         self.messages: list[BaseMessage] = []
         self.error: BaseException | None = None
 
@@ -84,6 +87,8 @@ class Leash(BaseCallbackHandler):
             if self.calls == self._most_calls > 1 and (reply.tool_calls or reply.invalid_tool_calls):
                 end_the_run(reply)
             self.messages.append(reply)
+            if reply.usage_metadata:
+                self.costs.append(reply.usage_metadata["total_tokens"])
 
     def on_llm_error(self, error: BaseException, **kwargs: Any) -> None:
         self.error = error
@@ -125,13 +130,13 @@ def _observe(design: Design, setup: str, case: Any, model: BaseChatModel) -> Obs
     if error and not leash.calls:
         raise error
     requests = sent(model)[before:]
+    tokens = sum(leash.costs) if len(leash.costs) == leash.calls else None
     if error:
-        return Observation(setup, case, leash.messages, requests, error=error)
+        return Observation(setup, case, leash.messages, requests, error=error, tokens=tokens)
     counted = tuple(label for label, counts in design.counts.items() if counts(result, case))
     is_a_transcript = isinstance(result, dict) and "messages" in result
-    return Observation(
-        setup, case, result["messages"] if is_a_transcript else leash.messages, requests, counted
-    )
+    messages = result["messages"] if is_a_transcript else leash.messages
+    return Observation(setup, case, messages, requests, counted, tokens=tokens)
 
 
 def observations(design: Design, model: BaseChatModel) -> Iterator[Observation]:

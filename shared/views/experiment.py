@@ -105,14 +105,16 @@ def experiment(
     most_calls: int = 3,
     longest_reply: int = 80,
     vary: bool = False,
+    show_tokens: bool = False,
 ) -> None:
     """Run each of `setups` on each of `cases`, and chart how many runs each of `counts` is true of.
 
     A setup is `setup(model, case)`, sync or async, and a count is `count(what the setup returned, case)`.
     A run may call the model `most_calls` times. With no real model, the recording called `name` plays.
     The local model writes `longest_reply` tokens at most, and always its likeliest reply, unless `vary`.
+    `show_tokens` adds the tokens that a run reads and writes, on average.
     """
-    design = Design(name, setups, list(cases), counts, most_calls, longest_reply, vary)
+    design = Design(name, setups, list(cases), counts, most_calls, longest_reply, vary, show_tokens)
     bench = Bench(design, subject_of(design))
     if not bench.subject.is_paid:
         _run_now(bench)

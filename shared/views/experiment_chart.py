@@ -16,6 +16,11 @@ def _count(runs: Sequence[Observation], label: str) -> Block:
     return inline(bar(count, len(runs)), _("{count} of {total}", count=count, total=len(runs)))
 
 
+def _mean_tokens(runs: Sequence[Observation]) -> Block:
+    known = [run.tokens for run in runs if run.tokens is not None]
+    return text(round(sum(known) / len(known)) if len(known) == len(runs) else _("not reported"))
+
+
 def _run(run: Observation) -> Block:
     label = str(run.case[0] if isinstance(run.case, tuple) and run.case else run.case)
     label = label if len(label) <= LONGEST_LABEL else f"{label[:LONGEST_LABEL]}…"
@@ -34,6 +39,10 @@ def chart(design: Design, runs: Sequence[Observation]) -> Block:
         return stack()
     header = ["", *design.counts]
     rows = [[text(name), *(_count(its, label) for label in design.counts)] for name, its in by_setup.items()]
+    if design.show_tokens:
+        header.append(_("Tokens per run"))
+        for cells, its in zip(rows, by_setup.values(), strict=True):
+            cells.append(_mean_tokens(its))
     if any(run.error for run in runs):
         header.append(_("crashed"))
         for cells, its in zip(rows, by_setup.values(), strict=True):
