@@ -34,12 +34,12 @@ def make_my_writes(db_path, api):
     def renew_loan(loan_id: str, runtime: ToolRuntime[Caller]) -> dict:
         """Renew a loan."""
         loan = own_loan(db_path, loan_id, runtime)
-        if loan["days_overdue"] > 3:
-            raise ToolException("It is more than 3 days overdue. Please bring the book back.")
         with closing(sqlite3.connect(db_path)) as db, db:
             db.execute("BEGIN IMMEDIATE")
             if done := db.execute("SELECT reference FROM renewals WHERE loan_id = ?", [loan_id]).fetchone():
                 return {"reference": done[0]}
+            if loan["days_overdue"] > 3:
+                raise ToolException("It is more than 3 days overdue. Please bring the book back.")
             body = {"loan_id": loan_id, "book_id": loan["book_id"]}
             response = api.post("/extensions", json=body, headers={"Idempotency-Key": loan_id}, timeout=2)
             db.execute("INSERT INTO renewals VALUES (?, ?)", [loan_id, response.raise_for_status().json()["reference"]])
