@@ -574,7 +574,7 @@ progress()
 # 1. **`connect`.** Return the path of your SQLite file and an `httpx2.Client`, as below. It runs at every start, so it must keep the data that is there. You can leave the `import` of the brief, which is exported only if your code uses it.
 # 2. **`make_my_reads` and `make_my_writes`.** Write your tools. The owner of a row is a user's name, the same as `runtime.context.user`.
 # 3. **`MY_ROLES` and `MY_READS`.** Name your tools. Keep a role called `"customer"`. In the service, users with the role `"supervisor"` decide on approvals.
-# 4. **`build_my_agent`.** Change the prompt, and keep the five parameters. If an argument of a tool is a secret, name it in the ledger's `secrets`.
+# 4. **`build_my_agent`.** Change the prompt, and keep the five parameters. If an argument of a tool is a secret, name it in the ledger's `secrets`. That hides it only in the log: the model, the saved thread and the supervisor still have it.
 # 5. **The chat.** Change its `opening`, and try your agent.
 #
 # ```python
@@ -589,7 +589,7 @@ progress()
 #     return db_path, httpx2.Client(base_url="https://rooms.example", headers=headers)
 # ```
 #
-# If you have no API, return a plain `httpx2.Client()`. `Caller`, `RoleGuard`, `StrictLedger` and `AskAgain` stay as they are. Your code must not use anything from `shared`, or a demonstration's object such as `sample_db`, because those stay behind.
+# Put the key in a `.env` file beside the notebook, and read it with `load_dotenv()`, as in lesson 01. Later, put it in the project's own `.env`. If you have no API, return a plain `httpx2.Client()`. `Caller`, `RoleGuard`, `StrictLedger` and `AskAgain` stay as they are. Your code must not use anything from `shared`, or a demonstration's object such as `sample_db`, because those stay behind.
 #
 # The checks know only the two briefs. Apart from `StrictLedger`'s, they do not apply to your domain, and they will say so. Use the list in the task of `build_my_agent` as your own acceptance suite, and turn it into tests as in lesson 15. If you also want the points, solve a brief first, and hand it in before you change the notebook.
 #

@@ -92,8 +92,11 @@ def _unfit(taken: Taken, own_modules: set[str]) -> Iterator[str]:
                 yield _(
                     "Your code uses your file {name}.py. Paste what it needs into the notebook.", name=top
                 )
-        if WRITTEN_SECRET.search(part.text):
-            yield _("`{name}` seems to have a secret written in it. Read it from `os.environ`.", name=name)
+        for line in filter(WRITTEN_SECRET.search, part.text.splitlines()):
+            yield _(
+                "The line that begins `{start}` seems to hold a secret. Put it in `.env`, and use `os.environ`.",
+                start=re.split(r"""["']""", line.strip())[0] + "…",
+            )
         try:
             compile(part.text, name, "exec")
         except SyntaxError:

@@ -9,8 +9,8 @@ from course.exporting.answers import AGENT_NAMES, Taken
 from course.exporting.slicing import (
     DEFINITIONS,
     PACKAGE,
-    ImportNode,
     CodePart,
+    ImportNode,
     bound_by,
     module_text,
     needed_for,

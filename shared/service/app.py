@@ -59,6 +59,11 @@ async def me(user: SignedIn) -> Event:
     return {**user, "supervises": user["role"] == SUPERVISOR}
 
 
+@routes.get("/threads")
+async def list_threads(user: SignedIn, threads: AllThreads) -> list[str]:
+    return await threads.names(user["user"])
+
+
 @routes.get("/threads/{name}")
 async def read_thread(name: ThreadName, user: SignedIn, threads: AllThreads) -> Event:
     return await threads.transcript(Thread(user["user"], name))

@@ -41,15 +41,21 @@ def _parser(roles: Collection[str]) -> argparse.ArgumentParser:
 
 
 async def _run(given: argparse.Namespace, make_agent: Callable[[Any, Any], Any], turns: Any) -> None:
+    folder = data_folder()
     async with open_storage() as storage:
         if given.command == "add-user":
+            for name in await Users(storage).names():
+                if name != given.name and name.casefold() == given.name.casefold():
+                    raise BadSetting(
+                        f"There is already a user {name}. Write it that way, or choose another name."
+                    )
             print(await Users(storage).add(given.name, given.role))
         elif given.command == "remove-user":
             if not await Users(storage).remove(given.name):
                 raise BadSetting(f"There is no user {given.name}.")
         else:
             asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(TOOL_THREADS))
-            agent = make_agent(storage.checkpointer, AuditFile(data_folder() / "audit.jsonl"))
+            agent = make_agent(storage.checkpointer, AuditFile(folder / "audit.jsonl"))
             conversations = Conversations(agent, storage, turns)
             app = create_app(lambda: nullcontext(conversations))
             config = uvicorn.Config(

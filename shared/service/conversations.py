@@ -10,6 +10,7 @@ from typing import Any
 from langchain_core.messages import HumanMessage
 from langgraph.types import Interrupt, StateSnapshot
 
+from .oversight import AccidentLog, SavingFirst
 from .records import Records, Ruling, Thread
 from .storage import Storage
 from .users import SUPERVISOR, Account, Users
@@ -32,17 +33,6 @@ class NoSuchRequest(Exception):
     pass
 
 
-class SavingFirst:
-    """An agent that saves each step before the next. By default it saves meanwhile, and a crash can lose both."""
-
-    def __init__(self, agent: Any) -> None:
-        self._agent = agent
-
-    def __getattr__(self, name: str) -> Any:
-        found = getattr(self._agent, name)
-        return partial(found, durability="sync") if name in ("ainvoke", "astream") else found
-
-
 def _described(thread: Thread, pause: Interrupt) -> Event:
     call = {key: pause.value[key] for key in ("name", "args")}
     return {"user": thread.owner, "thread": thread.name, "id": pause.id, **call}
@@ -56,6 +46,9 @@ class Conversations:
         self._agent, self._storage, self._turns = SavingFirst(agent), storage, turns
         self._records = Records(storage)
         self._running: set[Thread] = set()
+
+    async def names(self, owner: str) -> list[str]:
+        return await self._records.threads_of(owner)
 
     async def transcript(self, thread: Thread) -> Event:
         state = await self._state(thread)
@@ -161,7 +154,7 @@ class Conversations:
                     await asyncio.sleep(POLL_SECONDS)
 
     def _config(self, thread: Thread) -> Event:
-        return {"configurable": {"thread_id": self._turns.thread_key(*thread)}}
+        return {"configurable": {"thread_id": self._turns.thread_key(*thread)}, "callbacks": [AccidentLog()]}
 
     async def _state(self, thread: Thread) -> StateSnapshot:
         return await self._agent.aget_state(self._config(thread))

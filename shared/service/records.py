@@ -27,14 +27,23 @@ class Records:
 
     async def open(self, thread: Thread) -> None:
         """Before a run, since a server may die between a pause and any note of it."""
-        await self._query("INSERT INTO service_open_threads VALUES (?, ?) ON CONFLICT DO NOTHING", *thread)
+        await self._query(
+            "INSERT INTO service_threads VALUES (?, ?, 1) ON CONFLICT (owner, name) DO UPDATE SET is_open = 1",
+            *thread,
+        )
 
     async def close(self, thread: Thread) -> None:
-        await self._query("DELETE FROM service_open_threads WHERE owner = ? AND name = ?", *thread)
+        await self._query("UPDATE service_threads SET is_open = 0 WHERE owner = ? AND name = ?", *thread)
 
     async def open_threads(self) -> list[Thread]:
-        rows = await self._query("SELECT owner, name FROM service_open_threads ORDER BY owner, name")
+        rows = await self._query(
+            "SELECT owner, name FROM service_threads WHERE is_open = 1 ORDER BY owner, name"
+        )
         return [Thread(*row) for row in rows]
+
+    async def threads_of(self, owner: str) -> list[str]:
+        rows = await self._query("SELECT name FROM service_threads WHERE owner = ? ORDER BY name", owner)
+        return [name for (name,) in rows]
 
     async def rule(self, thread: Thread, pause: str, decider: Account, verdict: str) -> str:
         """The first verdict stands, and is returned."""

@@ -20,7 +20,10 @@ class BadSetting(Exception):
 
 
 def load_settings() -> None:
-    load_dotenv(".env")
+    try:
+        load_dotenv(".env")
+    except UnicodeDecodeError:
+        raise SystemExit("The file .env cannot be read. Save it as UTF-8.") from None
     # A proxy is for other computers. It must not see what is sent to a model on this one.
     others = os.environ.get("no_proxy") or os.environ.get("NO_PROXY", "")  # noqa: SIM112
     os.environ["no_proxy"] = os.environ["NO_PROXY"] = (
@@ -29,6 +32,8 @@ def load_settings() -> None:
 
 
 def data_folder() -> Path:
+    if not (os.environ.get("AGENT_DATA") or Path(__name__.partition(".")[0]).is_dir()):
+        raise BadSetting(f"{Path.cwd()} is not the project's folder. Run this there, or set AGENT_DATA.")
     folder = Path(os.environ.get("AGENT_DATA") or "data").resolve()
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return folder

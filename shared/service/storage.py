@@ -14,7 +14,9 @@ from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
 TABLES = [
     "CREATE TABLE IF NOT EXISTS service_users"
     " (name TEXT PRIMARY KEY, role TEXT NOT NULL, token_hash TEXT NOT NULL UNIQUE)",
-    "CREATE TABLE IF NOT EXISTS service_open_threads (owner TEXT, name TEXT, PRIMARY KEY (owner, name))",
+    "CREATE TABLE IF NOT EXISTS service_threads"
+    " (owner TEXT, name TEXT, is_open INTEGER NOT NULL, PRIMARY KEY (owner, name))",
+    "CREATE INDEX IF NOT EXISTS service_open ON service_threads (owner, name) WHERE is_open = 1",
     "CREATE TABLE IF NOT EXISTS service_decisions (owner TEXT, thread TEXT, pause TEXT, verdict TEXT NOT NULL,"
     " decider TEXT NOT NULL, role TEXT NOT NULL, decided_at TEXT NOT NULL, finished INTEGER NOT NULL DEFAULT 0,"
     " PRIMARY KEY (owner, thread, pause))",

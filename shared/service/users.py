@@ -38,6 +38,9 @@ class Users:
     async def remove(self, name: str) -> bool:
         return bool(await self._query("DELETE FROM service_users WHERE name = ? RETURNING name", name))
 
+    async def names(self) -> list[str]:
+        return [name for (name,) in await self._query("SELECT name FROM service_users")]
+
     async def with_token(self, token: str) -> Account | None:
         rows = await self._query("SELECT name, role FROM service_users WHERE token_hash = ?", _hash(token))
         return Account(user=rows[0][0], role=rows[0][1]) if rows else None

@@ -37,7 +37,7 @@ class Project:
         command = [self.python, *arguments]
         done = subprocess.run(command, cwd=self.folder, env=self.environment, capture_output=True, text=True)
         assert (done.returncode == 0) == ok, done.stdout + done.stderr
-        return (done.stdout if ok else done.stderr).strip()
+        return (done.stdout if ok else done.stdout + done.stderr).strip()
 
     def add_user(self, name, role):
         return self.run("-m", "my_agent", "add-user", name, role)

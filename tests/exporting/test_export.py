@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+import socket
 import tomllib
 
 import pytest
@@ -96,6 +97,40 @@ def test_the_project_passes_its_own_tests_and_names_a_bad_setting(project):
     assert "set AGENT_MODEL" in Project(project[0]).run("-m", "my_agent", "serve", ok=False)
 
 
+@weekly
+def test_a_careless_owner_is_told_what_is_wrong(project, tmp_path):
+    for name, text in project[1].items():
+        save(tmp_path / name, text.encode())
+    mine = Project(tmp_path)
+    mine.add_user("ana", "customer")
+    assert "already a user ana" in mine.run("-m", "my_agent", "add-user", "Ana", "customer", ok=False)
+    elsewhere = Project(tmp_path / "tests")
+    elsewhere.environment["PYTHONPATH"] = str(tmp_path)
+    assert "not the project's folder" in elsewhere.run(
+        "-m", "my_agent", "add-user", "ben", "customer", ok=False
+    )
+    (tmp_path / ".env").write_text("AGENT_MODEL=ñ", encoding="utf-16")
+    assert mine.run("-m", "my_agent", "serve", ok=False).endswith("Save it as UTF-8.")
+
+
+@weekly
+def test_the_project_s_tests_cannot_reach_the_real_api(project, tmp_path):
+    for name, text in project[1].items():
+        save(tmp_path / name, text.encode())
+    with socket.create_server(("127.0.0.1", 0)) as real:
+        real.setblocking(False)
+        client = f"__import__('httpx2').Client(base_url='http://127.0.0.1:{real.getsockname()[1]}')"
+        tools = project[1]["my_agent/tools.py"].replace("brief.api_client()", client)
+        save(tmp_path / "my_agent" / "tools.py", tools.encode())
+        test = "from test_agent import *\ndef test_it(tmp_path):\n"
+        test += """    Chat(tmp_path, call("get_show", show_id="S1"), "").say("?")"""
+        save(tmp_path / "tests" / "test_mine.py", test.encode())
+        said = Project(tmp_path).run("-m", "pytest", "tests/test_mine.py::test_it", ok=False)
+        with pytest.raises(BlockingIOError):
+            real.accept()
+    assert "tried to reach a server" in said
+
+
 def test_a_folder_that_has_files_is_never_written_to(tmp_path):
     kept = save(tmp_path / "mine" / ".hidden", b"mine")
     for target in (kept.parent, kept):
@@ -128,7 +163,7 @@ def connect(folder):
     return get_model, helpers.PLACE, KEYS, LOADED, forgotten
 """
     said = refusal(tmp_path, own=solved(OWN_AGENT, after=[OWN_DOMAIN, connect]))
-    for words in ("`shared.get_model`", "helpers.py", "`KEYS` seems", "`LOADED` is made", "`forgotten`"):
+    for words in ("`shared.get_model`", "helpers.py", "`KEYS = {…` seems", "`LOADED` is made", "`forgotten`"):
         assert words in said
     assert "a1b2" not in said
 

@@ -21,7 +21,8 @@ if (navigator.language.startsWith("es")) document.documentElement.lang = "es";
 const words = (text) => (document.documentElement.lang === "es" && SPANISH[text]) || text;
 const $ = (selector) => document.querySelector(selector);
 const complain = (text) => { $("#problem").textContent = words(text); };
-const threadPath = () => `threads/${localStorage.getItem(`thread ${me.user}`) ?? "first"}`;
+const threadName = () => localStorage.getItem(`thread ${me.user}`) ?? "first";
+const threadPath = () => `threads/${threadName()}`;
 const drawn = new Map();
 let me, isSending = false, latestRefresh = 0;
 
@@ -42,8 +43,10 @@ function element(tag, className, textContent, ...children) {
 
 // Only when something changed, so that a button is not replaced in the middle of a click.
 function draw(selector, data, elements) {
-  if (drawn.get(selector) !== JSON.stringify(data)) $(selector).replaceChildren(...elements);
+  if (drawn.get(selector) === JSON.stringify(data)) return false;
+  $(selector).replaceChildren(...elements);
   drawn.set(selector, JSON.stringify(data));
+  return true;
 }
 
 function pauseCard(label, request, verdicts) {
@@ -56,7 +59,7 @@ function pauseCard(label, request, verdicts) {
         const answer = await (await ask("approvals", { ...request, args: undefined, verdict })).json();
         complain(answer.verdict === verdict ? "" : "It had already been decided the other way.");
       } catch (error) { complain(error.message); }
-      drawn.clear();
+      buttons.forEach((one) => { one.disabled = false; });
       await refresh();
     };
     return button;
@@ -71,14 +74,17 @@ async function refresh() {
   const mine = ++latestRefresh;
   try {
     const thread = await (await ask(threadPath())).json();
+    const names = [...new Set([...await (await ask("threads")).json(), threadName()])];
     const all = me.supervises ? await (await ask("approvals")).json() : [];
     if (isSending || mine !== latestRefresh) return;
     const cutOff = "This reply is not finished. If nothing more comes, send a message to go on.";
-    draw("#transcript", thread, [
+    draw("#threads", [names, threadName()], names.map((name) => new Option(name, name, false, name === threadName())));
+    const hasChanged = draw("#transcript", thread, [
       ...thread.messages.flatMap((m) => [...(m.text ? [element("p", m.from, m.text)] : []), ...m.calls.map(callNote)]),
       ...thread.waiting.map((one) => pauseCard(words("Waiting for a supervisor:"), one, { Withdraw: "reject" })),
       ...(thread.unfinished ? [element("p", "note", words(cutOff))] : []),
     ]);
+    if (hasChanged) $("#say").scrollIntoView({ block: "nearest" });
     const others = all.filter((one) => one.user !== me.user);
     const cards = others.map((one) => pauseCard(`${one.user}:`, one, { Approve: "approve", Reject: "reject" }));
     draw("#approvals", others, cards.length ? cards : [element("p", "note", words("Nothing is waiting."))]);
@@ -116,7 +122,7 @@ function showAs(user) {
   me = user;
   $("#who").textContent = me ? `${me.user} (${me.role})` : "";
   $("#sign-in").hidden = Boolean(me);
-  $("main").hidden = $("#new").hidden = $("#leave").hidden = !me;
+  $("main").hidden = $("#threads").hidden = $("#new").hidden = $("#leave").hidden = !me;
   $("#desk").hidden = !me?.supervises;
   $(me ? "#text" : "#token").focus();
 }
@@ -131,16 +137,18 @@ async function signIn(token) {
 $("#say").onsubmit = async (event) => {
   event.preventDefault();
   if (isSending || !$("#text").value.trim()) return;
-  $("#send").disabled = $("#new").disabled = isSending = true;
+  $("#send").disabled = $("#new").disabled = $("#threads").disabled = isSending = true;
   complain("");
   await send($("#text").value).catch((error) => complain(error instanceof TypeError ? UNREACHABLE : error.message));
-  $("#send").disabled = $("#new").disabled = isSending = false;
+  $("#send").disabled = $("#new").disabled = $("#threads").disabled = isSending = false;
   drawn.clear();
   await refresh();
 };
 $("#sign-in").onsubmit = (event) => { event.preventDefault(); signIn($("#token").value); };
 $("#leave").onclick = () => { sessionStorage.clear(); location.reload(); };
-$("#new").onclick = () => { localStorage.setItem(`thread ${me.user}`, Date.now()); complain(""); refresh(); };
+function openThread(name) { localStorage.setItem(`thread ${me.user}`, name); complain(""); refresh(); }
+$("#threads").onchange = () => openThread($("#threads").value);
+$("#new").onclick = () => openThread(new Date().toLocaleString("sv").replace(" ", "_").replaceAll(":", "."));
 for (const one of document.querySelectorAll("[data-words]")) one.textContent = words(one.textContent);
 
 // A link may carry a token after its #, which a browser never sends to a server.

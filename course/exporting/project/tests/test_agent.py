@@ -17,12 +17,12 @@ FORBIDDEN = sorted({(role, name) for role in [*MY_ROLES, "stranger"] for name in
 
 
 class Chat:
-    """The agent on new data, with a model that plays `turns`."""
+    """The agent on new data, with a model that plays `turns`. `api` replaces the client from `connect`."""
 
-    def __init__(self, folder, *turns, user="ana", role="customer", forever=False):
+    def __init__(self, folder, *turns, user="ana", role="customer", api=None, forever=False):
         self.model, self.log = scripted_model(*turns, forever=forever), []
-        self.db_path, self.api = connect(folder)
-        self.agent = build_my_agent(self.model, self.db_path, self.api, InMemorySaver(), self.log)
+        self.db_path, own_api = connect(folder)
+        self.agent = build_my_agent(self.model, self.db_path, api or own_api, InMemorySaver(), self.log)
         self.context = {"user": user, "role": role}
 
     def say(self, text):
@@ -37,6 +37,11 @@ class Chat:
 
 def results(state):
     return [message for message in state["messages"] if message.type == "tool"]
+
+
+def test_the_tables_name_the_agent_s_tools(tmp_path):
+    tools = Chat(tmp_path).agent.get_graph().nodes["tools"].data.tools_by_name
+    assert set(tools) == EVERY_TOOL >= set(MY_READS)
 
 
 @pytest.mark.parametrize("role", [*MY_ROLES, "stranger"])

@@ -109,7 +109,7 @@ def test_a_reply_is_streamed_and_kept(service):
 def test_everything_but_the_page_needs_a_token(service):
     with service.running():
         assert "<title>Chat</title>" in service.web.get("/").text
-        for path in ("/me", "/threads/one", "/approvals"):
+        for path in ("/me", "/threads", "/threads/one", "/approvals"):
             assert service.web.get(path).status_code == service.ask("nobody", path).status_code == 401
         assert service.send("nobody").status_code == service.decide("nobody", {}).status_code == 401
         service.web.portal.call(service.threads.users.remove, "ana")
@@ -128,6 +128,7 @@ def test_nobody_reads_another_user_s_thread(service):
     with service.running(PAY, "Hello"):
         service.say("ana", "My door code is 4817.")
         assert service.ask("sue", "/threads/one").json()["messages"] == []
+        assert [service.ask(user, "/threads").json() for user in ("ana", "sue")] == [["one"], []]
         assert service.ask("ben", "/approvals").status_code == 403
         service.say("ben")
         assert "4817" not in str([service.waiting(), sent(service.model)[-1]])
@@ -201,13 +202,14 @@ def test_a_thread_has_one_run_at_a_time_and_goes_on_after_one_was_cut_off(servic
         assert kinds(service.say("ana")) == ["token", "end"]
 
 
-def test_a_thread_goes_on_after_the_model_or_an_approved_tool_fails(service):
+def test_a_thread_goes_on_after_the_model_or_an_approved_tool_fails(service, caplog):
     with service.running(http_error(500, "password123"), call("pay", order="broken"), "Hello"):
         events = service.say("ana")
         assert kinds(events) == ["error", "end"] and "password123" not in str(events)
         service.say("ana")
         [request] = service.waiting()
         assert "password123" not in service.decide("sue", request).raise_for_status().text
+        assert "A tool raised" in caplog.text
         assert kinds(service.say("ana")) == ["token", "end"]
 
 
