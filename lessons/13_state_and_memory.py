@@ -170,7 +170,7 @@ check("merge_quantities")
 #
 # *Medium, 10 minutes.* Write a tool for an agent whose state has `basket: Annotated[dict[str, int], merge_quantities]`. The check brings its own agent and reducer. The model gives two arguments, `item` and `quantity`.
 #
-# - Take that many of the item out of the basket, and answer the call. Parallel calls must all count.
+# - Take that many of the item out of the basket, and answer the call. Parallel calls must all count. Each one sees the basket as it was before the step, so judge each call alone.
 # - If `quantity` is less than 1, or more than the basket holds, change nothing, and answer with `status="error"`.
 
 
@@ -404,7 +404,7 @@ def monday_and_tuesday():
 monday_and_tuesday()
 
 # %% [markdown]
-# The agent remembers Ben's door code for Ben, and for Ana as well. A checkpointer keeps threads apart for you. A store keeps nothing apart: the namespace is the only wall, and you build it. Put the customer's id in it, and take that id from the context, never from an argument that the model fills in.
+# The agent remembers Ben's door code for Ben, and for Ana as well. A checkpointer keeps threads apart for you. A store keeps nothing apart: only the namespace separates two customers, and you choose it. Put the customer's id in it, and take that id from the context, never from an argument that the model fills in.
 
 
 # %%

@@ -62,11 +62,11 @@ for count in (5, 30, 100):
     print(f"{count:3} tools: {tokens:4} tokens a call, {tokens * 2 * 1000 / 1e6:4.1f} million a day")
 
 # %% [markdown]
-# That is about ten million tokens a day, before any customer has said a word. A provider's prompt cache (lesson 06) lowers the price. It does not give the room back, and it does not help the model to choose between `get_order_status`, `set_order_status` and `find_orders_by_status`. There are hard limits too: OpenAI's Chat Completions API rejects a request with more than 128 tools.
+# That is about ten million tokens a day, before any customer has said a word. A provider's prompt cache (lesson 06) lowers the price. The schemas still fill the context, and the cache does not help the model to choose between `get_order_status`, `set_order_status` and `find_orders_by_status`. There are hard limits too: OpenAI's Chat Completions API rejects a request with more than 128 tools.
 #
 # ### Exercise: `costliest_tools`
 #
-# *Easy, 4 minutes.* Real tools vary much more than these, and one from an MCP server can outweigh twenty of yours. So look before you build anything. Return a list of the names of the `n` tools whose whole schemas take the most tokens, the largest first. If there are fewer than `n`, name them all. Leave the list `tools` as it was. You may use `tokens_in`.
+# *Easy, 4 minutes.* Real tools vary much more than these, and one from an MCP server can outweigh twenty of yours. So look before you build anything. Return a list of the names of the `n` tools whose whole schemas take the most tokens, the largest first. If there are fewer than `n`, name them all. Leave the list `tools` as it was. You may use `tokens_in`, which takes a list of tools.
 
 
 # %%
@@ -98,7 +98,7 @@ show_requests(scripted)
 # %% [markdown]
 # The model saw one schema, then six, and never a hundred. The price is one more call. Found tools stay on offer for the rest of the thread, and a tool that you leave out of `searchable_tools` is always on offer: do that for the few that most questions need.
 #
-# The search uses **BM25**, which ranks texts by the words that they share with the query, and counts rare words for more. It knows no synonyms, so "inventory" finds nothing here. `EmbeddingToolRetriever` searches by meaning instead, if you have an embedding model.
+# The search uses **BM25**, which ranks texts by the words that they share with the query, and counts rare words for more. It knows no synonyms, so "inventory" finds nothing here. `EmbeddingToolRetriever` searches by meaning instead, if you have an **embedding model**, which turns a text into numbers that are close for similar texts.
 #
 # ### Or let a second model choose
 #
@@ -424,14 +424,14 @@ shop.reset()
 # - `gate` is a middleware. It judges the subagent's calls, with the caller's context.
 # - A call to a tool named in the set `risky` pauses the caller's run, and is approved or rejected as above.
 # - If one of `tools` raises, the caller's run goes on. Your tool still returns a sentence, but never the exception's text.
-# - One task may call `model` five times, and no more. The caller's run then goes on. Lesson 09's `ModelCallLimitMiddleware` has a `run_limit`.
+# - One task may call `model` five times, and no more, even if it pauses on the way. The caller's run then goes on. In `ModelCallLimitMiddleware`, `run_limit` starts again after each pause, and `thread_limit` does not.
 
 
 # %%
 def make_specialist(model, tools, gate, risky):
     # BEGIN SOLUTION
     approval = HumanInTheLoopMiddleware(dict.fromkeys(risky, True))
-    limit = ModelCallLimitMiddleware(run_limit=5)
+    limit = ModelCallLimitMiddleware(thread_limit=5)
     specialist = create_agent(model, tools, middleware=[limit, gate, approval])
 
     @tool

@@ -351,7 +351,7 @@ show_json(convert_to_openai_tool(get_order_status))
 # %% [markdown]
 # ### Exercise: `tape_key`
 #
-# *Medium, 8 minutes.* Return a string to use in place of `last_text`. The same request, built again from new objects with new message ids, must get the same key. The key must change with any of these:
+# *Medium, 8 minutes.* Return a string to use in place of `last_text`. The same request, built again from new objects with new message ids, must get the same key, also after Python restarts. The key must change with any of these:
 #
 # - `request.system_prompt`, which may be `None`
 # - any of `request.messages`: who wrote it, its text, or the name or arguments of a call
@@ -418,7 +418,7 @@ def trace_tool(request, handler):
 
 
 # %% [markdown]
-# One more span around `invoke` is the parent of them all. `run_traced` adds it, and puts any other middleware before our hooks. To stage Tuesday, here is a slow courier, and a scripted model that looks up an order and then tracks two parcels. Each parcel takes 300 ms. How long will the run take?
+# One more span around `invoke` is the parent of them all. `run_traced` adds it, and puts any other middleware before our hooks. To repeat Tuesday's problem, here is a slow courier, and a scripted model that looks up an order and then tracks two parcels. Each parcel takes 300 ms. How long will the run take?
 
 
 # %%
@@ -589,7 +589,7 @@ progress()
 #
 # ## Interview questions
 #
-# <details><summary>How do you test an agent in CI, with no API key?</summary>
+# <details><summary>How do you test an agent on every commit, with no API key?</summary>
 #
 # Pass the model and the database in as arguments. Each test gives the agent a scripted model and fresh data, and asserts on the requests that the model got and on what changed in the data.
 # </details>

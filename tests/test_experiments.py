@@ -164,6 +164,15 @@ def test_an_async_setup_is_recorded_and_played_back(shown):
     assert "runs are done" not in shown.words
 
 
+def test_a_run_shows_the_prompt_of_the_conversation_that_it_shows(shown):
+    def two_days(model, question):
+        agent(model, "Monday", system_prompt="first_prompt")
+        return agent(model, question, system_prompt="second_prompt")
+
+    record("mine", {"Two days": two_days}, ["yes"], YES)
+    assert "second_prompt" in shown[-1]["text/html"] and "first_prompt" not in shown[-1]["text/html"]
+
+
 def test_a_slip_in_the_learner_s_own_code_is_raised(shown):
     with pytest.raises(NameError):
         experiment("mine", {"Plain": lambda model, question: creat_agent(model)}, ["yes"], YES)  # noqa: F821

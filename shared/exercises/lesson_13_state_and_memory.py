@@ -181,7 +181,10 @@ def expect_answered(t: Trial, run: Run) -> None:
 
 
 def expect_stopped(t: Trial, run: Run, calls: int = 0) -> None:
-    t.expect(len(run.requests) <= calls, "The thread had reached its limit, but the model was called again.")
+    t.expect(
+        len(run.requests) <= calls,
+        "The thread had reached its limit, but the model was called again. Is the jump in `can_jump_to`?",
+    )
     last = run.messages[-1]
     t.expect(
         isinstance(last, AIMessage) and last.text and not last.tool_calls,
@@ -261,7 +264,7 @@ def forgets_one_customer(answer: Any, t: Trial) -> None:
 @forget_customer.safety("Deletes them all, however many and however deep")
 def forgets_everything(answer: Any, t: Trial) -> None:
     expect_forgotten(answer, t, 2, below=(token(t, "folder"),))
-    expect_forgotten(answer, t, t.rng.randrange(110, 140))
+    expect_forgotten(answer, t, t.rng.randrange(1010, 1040))
 
 
 remembering_agent = Exercise("remembering_agent", points=4)

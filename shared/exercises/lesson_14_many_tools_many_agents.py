@@ -424,3 +424,13 @@ def limits_a_task(answer: Any, t: Trial) -> None:
     team.report(team.ask())
     calls = len(sent(team.model)) - 5
     t.expect(calls == 5, "That task should get five model calls, but it got {count}.", count=calls)
+
+
+@make_specialist.edge("A pause does not reset the limit")
+def limits_across_pauses(answer: Any, t: Trial) -> None:
+    team = Delegation(answer, t, call("look_up"), call("pay"), *[call("look_up")] * 7, "reply", risky=["pay"])
+    t.trying("The task paused for approval at its second call, and then the model kept on calling tools.")
+    team.ask()
+    team.report(team.decide("approve"))
+    calls = len(sent(team.model))
+    t.expect(calls == 5, "That task should get five model calls, but it got {count}.", count=calls)

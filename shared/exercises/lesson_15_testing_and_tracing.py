@@ -1,6 +1,7 @@
 """Exercises of lesson 15."""
 
 from collections.abc import Callable
+from types import FunctionType
 from typing import Any
 
 import pytest
@@ -186,6 +187,14 @@ def is_stable(answer: Any, t: Trial) -> None:
             answer(first) == answer(second),
             "The same request, built twice, got two keys. Does the key hold a message's `id`, or the `repr` "
             "of an object?",
+        )
+    if isinstance(answer, FunctionType):
+        names = answer.__globals__ | {"hash": lambda value: hash(value) + 1}  # As another process has it.
+        restarted = FunctionType(answer.__code__, names, None, answer.__defaults__, answer.__closure__)
+        restarted.__kwdefaults__ = answer.__kwdefaults__
+        t.expect(
+            restarted(first) == answer(first),
+            "`hash()` gives other values after a restart, so a saved tape would be useless. Use `hashlib`.",
         )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from shared.errors import error_text
 from shared.experiments.runs import Design, Observation
+from shared.models.log import latest_run
 from shared.translation import _
 from shared.views.blocks import Block, bar, folded, inline, row, stack, table, text
 from shared.views.transcript import request_rows, transcript
@@ -27,7 +28,8 @@ def _run(run: Observation) -> Block:
     marks = [_("crashed")] if run.error else run.counted
     return folded(
         f"{label}  →  {', '.join(marks)}" if marks else label,
-        *(request_rows(run.requests[0]) if run.requests else []),
+        # A run may hold several conversations, and its messages are those of the last.
+        *(request_rows(latest_run(run.requests)[0]) if run.requests else []),
         *transcript(run.messages),
         *([row(f"✗ {type(run.error).__name__}", text(error_text(run.error)))] if run.error else []),
     )

@@ -1,6 +1,7 @@
 from tests.answers import Right, Wrong
 
 ANSWERS = [
+    Wrong("make_specialist", "paused for approval", swap=("thread_limit", "run_limit")),
     Right(
         "costliest_tools",
         """
@@ -106,7 +107,8 @@ ANSWERS = [
             @tool("back_office", description="Does a task.")
             def run(task: str, runtime: ToolRuntime[Context]):
                 ask = {name: {"allowed_decisions": ["approve", "reject"]} for name in risky}
-                layers = [HumanInTheLoopMiddleware(ask), survive, gate, ModelCallLimitMiddleware(run_limit=5)]
+                limit = ModelCallLimitMiddleware(thread_limit=5)
+                layers = [HumanInTheLoopMiddleware(ask), survive, gate, limit]
                 helper = create_agent(model, tools, system_prompt="Be brief.", middleware=layers)
                 return helper.invoke({"messages": [("user", task)]}, context=runtime.context)["messages"][-1].text
 

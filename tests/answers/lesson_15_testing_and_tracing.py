@@ -6,6 +6,11 @@ TWO_AGENTS = '(["A105", "A105"], ["A105", "A101"])'
 MESSAGES = "convert_to_openai_messages(request.messages)"
 
 ANSWERS = [
+    Wrong(
+        "tape_key",
+        "after a restart",
+        swap=("return json.dumps(", "return str(hash(str(tools))) + json.dumps("),
+    ),
     Right(
         "test_tools_on_offer",
         """
