@@ -90,7 +90,7 @@ def test_checks_and_tests_never_go_live(server):
     os.environ.update(server.environment())
     for model in (get_model(), ChatOpenAI(model="own")):
         answer = {"run_tool_loop": lambda *args, own=model, **kwargs: [own.invoke("Hello")]}
-        assert "`model` argument" in run_exercise(find("run_tool_loop"), answer).message
+        assert "a model of its own" in run_exercise(find("run_tool_loop"), answer).message
     os.environ.update(environment_for("test"))
     get_model().invoke("Hello")
     assert server.requests == []
