@@ -518,7 +518,7 @@ show_requests(scripted, last=1)
 # %% [markdown]
 # ## On a real model
 #
-# Does a long list only cost more, or does the model also choose worse? Here are four questions, each with the tool that we expect. Those four tools come first in the list, so the first 5, 30 or 100 tools always include them.
+# Does a long list only cost more, or does the model also choose worse? Here are four questions, each with the tool that we expect. Those four tools come first in the list, so the first 5, 30 or 50 tools always include them.
 
 # %%
 from shared import experiment
@@ -564,7 +564,7 @@ def choosing_among(count, *hooks, search=False):
 
 
 # %% [markdown]
-# A model may not think of searching, so we also try forcing its first call, with lesson 04's `tool_choice`. Predict the tokens and the right choices for all 100 tools behind a search, and for 5 or 30 with no search.
+# A model may not think of searching, so we also try forcing its first call, with lesson 04's `tool_choice`. Predict the tokens and the right choices for all 100 tools behind a search, and for 5 with no search.
 
 
 # %%
@@ -579,24 +579,23 @@ setups = {
     "A hundred, with search": choosing_among(100, search=True),
     "A hundred, search forced": choosing_among(100, search_first, search=True),
     "Five tools": choosing_among(5),
-    "Thirty tools": choosing_among(30),
 }
 counts = {"Tool offered": was_offered, "Tool called": was_called}
 
 experiment("some_tools", setups, EXPECTED, counts, longest_reply=40, show_tokens=True)
 
 # %% [markdown]
-# Now offer all 100 at once. This has a cell of its own because it is slow: on two cores, the local model can need most of a minute just to read the list.
+# Now offer longer lists, with no search. We stop at 50, because on two cores the local model needs about a minute just to read all 100. With a hosted model or a faster computer, add `choosing_among(100)`.
 
 # %%
-setups = {"A hundred tools": choosing_among(100)}
+setups = {"Thirty tools": choosing_among(30), "Fifty tools": choosing_among(50)}
 
-experiment("all_tools", setups, EXPECTED, counts, most_calls=1, longest_reply=40, show_tokens=True)
+experiment("longer_lists", setups, EXPECTED, counts, most_calls=1, longest_reply=40, show_tokens=True)
 
 # %% [markdown]
-# In the English recording, the model calls the expected tool 4 times among 5 tools, 3 times among 30 and twice among 100. The tokens grow from about 460 a run to 5,800. Open the misses: each is a tool with a similar name, such as `find_customers_by_city` for `get_customer_city`.
+# In the English recording, the model calls the expected tool 4 times among 5 tools, 3 times among 30 and twice among 50. The tokens grow from about 460 a run to 2,900. Open the misses: each is a tool with a similar name, such as `find_customers_by_city` for `get_customer_city`.
 #
-# Search needs less than a sixth of those tokens, and this model gets nothing right with it. On its own it never searches, and says that it has no such tool. When we force it, two searches find the right tool, and it still calls neither. Search asks more of a model: to see that a tool is missing, to choose good words, and to use what it finds. A larger model should do much better, but measure that before you count the saving.
+# Search, over all 100, needs less than a third of the tokens of 50, and this model gets nothing right with it. On its own it never searches, and says that it has no such tool. When we force it, two searches find the right tool, and it still calls neither. Search asks more of a model: to see that a tool is missing, to choose good words, and to use what it finds. A larger model should do much better, but measure that before you count the saving.
 #
 # Four questions show what can go wrong, and not how often. The local model sets that limit, since it reads slowly and holds only 8,192 tokens. With a hosted model, add questions of your own.
 

@@ -17,6 +17,7 @@ from course.lessons import SOLUTIONS, in_language, published
 from course.running.cells import names_in
 from course.running.jobs import Plan
 from course.running.launch import start_server
+from shared.catalogue import COURSE
 
 LOOP = "01_bind_tools_loop"
 COMMAND = [sys.executable, "-P", "-m", "course"]
@@ -40,6 +41,13 @@ thorough = pytest.mark.skipif(
 weekly = pytest.mark.skipif(
     not os.environ.get("COURSE_WEEKLY_TESTS"), reason="It takes minutes: run .ci/weekly."
 )
+
+
+def each_lesson_weekly_but(*numbers):
+    """For a slow test of something that all lessons share. The lessons with these numbers are in every full run."""
+    return [pytest.param(one, marks=thorough if one[:2] in numbers else weekly) for one in COURSE.lessons]
+
+
 ISOLATION = [] if can_isolate() else ["--no-isolation"]
 
 

@@ -1,6 +1,7 @@
 """Every exercise accepts right answers, and names the mistake in wrong ones."""
 
 import ast
+import os
 from dataclasses import replace
 
 import pytest
@@ -16,6 +17,7 @@ EXERCISES = [
     for lesson, names in COURSE.names.items()
     for name in names
 ]
+SEEDS = "0123" if os.environ.get("COURSE_WEEKLY_TESTS") else "01"
 each_exercise = pytest.mark.parametrize(("lesson", "name"), EXERCISES)
 
 
@@ -25,7 +27,7 @@ def answers_to(lesson, name, kind):
 
 @each_exercise
 def test_the_solution_passes_on_any_seed_and_in_any_language(lesson, name):
-    for seed, language in zip("0123", languages() * 4, strict=False):
+    for seed, language in zip(SEEDS, languages() * 4, strict=False):
         result = result_of(name, solution_cell(name), seed, language)
         assert (result.status, result.score) == ("passed", find(name).points), result.message
 

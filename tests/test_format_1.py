@@ -12,7 +12,7 @@ from nbclient import NotebookClient
 from course import ipynb
 from shared.delivery import environment_for
 from shared.settings import ROOT
-from tests.commands import as_bytes, code_cell, course, grade, save, submissions_in, thorough
+from tests.commands import as_bytes, code_cell, course, grade, save, submissions_in, thorough, weekly
 
 RELEASE = "a778cef"
 
@@ -43,7 +43,7 @@ def run_in_a_kernel(path, folder):
 
 
 @thorough
-@pytest.mark.parametrize("language", ["", "es"])
+@pytest.mark.parametrize("language", ["", pytest.param("es", marks=weekly)])
 @pytest.mark.parametrize("number", range(13))
 def test_each_solved_notebook_runs_in_a_kernel(released, tmp_path, number, language):
     [path] = (released / "solutions" / language).glob(f"{number:02}_*.ipynb")

@@ -10,9 +10,8 @@ from nbclient import NotebookClient
 
 from benchmarks.notebooks import run_lesson
 from course.lessons import SOLUTIONS
-from shared.catalogue import COURSE
 from shared.delivery import environment_for
-from tests.commands import thorough, weekly
+from tests.commands import each_lesson_weekly_but
 from tests.stand_ins.providers import DIALECTS, ProviderServer
 
 CHILDREN = "import psutil\nprint([child.cmdline() for child in psutil.Process().children(recursive=True)])"
@@ -32,15 +31,11 @@ def run(lesson, times, folder):
     return notebook.cells
 
 
-@thorough
-@pytest.mark.parametrize("lesson", COURSE.lessons)
+@pytest.mark.parametrize("lesson", each_lesson_weekly_but("07", "09", "16"))  # These start servers.
 def test_twice_in_one_kernel_and_two_kernels_at_once(tmp_path, lesson):
     before = started_by_kernels()
-    # Only a server's port or files could be in another kernel's way.
-    has_a_server = "shared.servers" in (SOLUTIONS / f"{lesson}.ipynb").read_text(encoding="utf-8")
-    rounds = [2, 1] if has_a_server or os.environ.get("COURSE_WEEKLY_TESTS") else [2]
     with ThreadPoolExecutor() as threads:
-        for cells in threads.map(lambda times: run(lesson, times, tmp_path), rounds):
+        for cells in threads.map(lambda times: run(lesson, times, tmp_path), [2, 1]):
             assert cells[-1].outputs[0].text.strip() == "[]"
             assert [
                 output for cell in cells for output in cell.outputs if output.get("name") == "stderr"
@@ -49,12 +44,8 @@ def test_twice_in_one_kernel_and_two_kernels_at_once(tmp_path, lesson):
     assert list(tmp_path.iterdir()) == []
 
 
-# Each provider meets `tool_choice` in every full run, and all the other lessons once a week.
-LESSONS = [pytest.param(one, marks=thorough if one[:2] == "04" else weekly) for one in COURSE.lessons]
-
-
 @pytest.mark.parametrize("dialect", DIALECTS, ids=lambda dialect: type(dialect).__name__)
-@pytest.mark.parametrize("lesson", LESSONS)
+@pytest.mark.parametrize("lesson", each_lesson_weekly_but("04"))  # Providers differ most in `tool_choice`.
 def test_it_runs_unchanged_on_each_provider(lesson, dialect):
     with ProviderServer(dialect) as server:
         ran = run_lesson(lesson, {**os.environ, **server.environment()})

@@ -20,6 +20,7 @@ LIBRARIES = """
     ipykernel.kernelapp ipykernel.debugger IPython.core.completerlib ipywidgets langchain.agents langchain_openai
     openai.resources.chat fastmcp.server langchain.mcp uvicorn griffe jsonschema key_value.aio.stores.memory
     key_value.aio.adapters.pydantic pydantic_monty langgraph.checkpoint.sqlite.aio shared.notebook
+    fastapi opentelemetry.sdk.trace
 """
 _asking = threading.Lock()
 

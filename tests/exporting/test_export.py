@@ -144,6 +144,7 @@ def test_every_unsolved_answer_is_named(tmp_path):
     assert all(f"`{name}`" in said for name in (*COURSE.names[SERVING], *COURSE.names[OWN_AGENT]))
 
 
+@thorough
 def test_a_wrong_answer_and_an_unfinished_helper_are_named(tmp_path):
     serving = solved(SERVING, thread_key="def thread_key(user, name):\n    return user + name")
     own = solved(OWN_AGENT, after=[OWN_DOMAIN, "def make_my_writes(db_path, api):\n    return todo()"])
@@ -153,6 +154,7 @@ def test_a_wrong_answer_and_an_unfinished_helper_are_named(tmp_path):
     )
 
 
+@thorough
 def test_what_cannot_leave_the_notebook_is_named(tmp_path):
     save(tmp_path / "my work" / "helpers.py", b"PLACE = 'here'")
     connect = """
@@ -184,6 +186,7 @@ def test_of_several_notebooks_it_takes_the_usual_one_or_asks(tmp_path):
         course_here("export", tmp_path / "project", "--from", work)
 
 
+@thorough
 def test_a_domain_of_one_s_own(tmp_path):
     folder = exported(
         tmp_path, "es", own=solved(OWN_AGENT, "es", after=["%%time\n" + OWN_DOMAIN, "not python!"])

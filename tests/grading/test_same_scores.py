@@ -8,7 +8,17 @@ from jupyter_client.manager import start_new_kernel
 from course import ipynb
 from shared.catalogue import COURSE
 from tests.answers import Wrong, answers_of, needed_cells, solution_cell
-from tests.commands import grade, save, scores, solved, starter, thorough, weekly
+from tests.commands import (
+    each_lesson_weekly_but,
+    grade,
+    save,
+    scores,
+    solved,
+    starter,
+    submissions_in,
+    thorough,
+    weekly,
+)
 
 USING_MCP = ("07", "12")  # Too slow to import in each notebook, so these get a fork server of their own.
 # `check` shows its result and returns nothing, so the kernel keeps what it is about to show.
@@ -58,7 +68,7 @@ def kernel_scores(lesson, whole, wrong, folder):
 
 
 @pytest.mark.parametrize("together", [pytest.param(True, marks=thorough), pytest.param(False, marks=weekly)])
-@pytest.mark.parametrize("lesson", COURSE.lessons)
+@pytest.mark.parametrize("lesson", each_lesson_weekly_but("01", "05", "08", "16"))
 def test_the_grader_agrees_with_a_kernel(tmp_path, lesson, together):
     wrong = mistakes(lesson, together)
     notebooks = {"starter": starter(lesson), "solution": solved(lesson)}
@@ -71,3 +81,13 @@ def test_the_grader_agrees_with_a_kernel(tmp_path, lesson, together):
     assert list(wanted["wrong0" if together else "solution"]) == list(COURSE.names[lesson])
     assert (graded["solution"]["score"], graded["starter"]["score"]) == (graded["solution"]["max_score"], 0)
     assert graded["solution"]["notes"] == graded["starter"]["notes"] == []
+
+
+@thorough
+def test_every_solved_lesson_gets_full_marks(tmp_path):
+    for number, lesson in enumerate(COURSE.lessons):
+        save(tmp_path / "class" / f"student{number}.ipynb", solved(lesson))
+    grade(tmp_path / "class", out=tmp_path / "out")
+    marks = submissions_in(tmp_path / "out")
+    assert sorted(one["lesson"] for one in marks if one["score"] == one["max_score"]) == COURSE.lessons
+    assert [one["notes"] for one in marks if one["notes"]] == []
