@@ -593,7 +593,7 @@ setups = {"Thirty tools": choosing_among(30), "Fifty tools": choosing_among(50)}
 experiment("longer_lists", setups, EXPECTED, counts, most_calls=1, longest_reply=40, show_tokens=True)
 
 # %% [markdown]
-# In the English recording, the model calls the expected tool 4 times among 5 tools, 3 times among 30 and twice among 50. The tokens grow from about 460 a run to 2,900. Open the misses: each is a tool with a similar name, such as `find_customers_by_city` for `get_customer_city`.
+# In the English recording, the model calls the expected tool 4 times among 5 tools, 3 times among 30 and twice among 50. The tokens grow from about 460 a run to 2,900. Open the misses: each is a tool on the same subject, such as `find_customers_by_city` for `get_customer_city`.
 #
 # Search, over all 100, needs less than a third of the tokens of 50, and this model gets nothing right with it. On its own it never searches, and says that it has no such tool. When we force it, two searches find the right tool, and it still calls neither. Search asks more of a model: to see that a tool is missing, to choose good words, and to use what it finds. A larger model should do much better, but measure that before you count the saving.
 #
