@@ -422,7 +422,7 @@ for layers in ([limit, AskAgain()], [AskAgain(), limit]):
 # - **Tools.** It has your three tools, on `db_path` and `api`, and a system prompt. A short prompt suits a small model.
 # - **Roles.** Each role is offered only its tools. Any other call is refused, with no pause. An unknown role, or a run with no context, has no tools.
 # - **Approval.** Every tool outside `MY_READS` waits, through `HumanInTheLoopMiddleware` with `interrupt_mode="per_call"`. The only decisions are to approve and to reject.
-# - **Retry.** A read that raises any `httpx2.TransportError` gets three tries in all. A refusal or a bug gets one, and so does every write. (With `initial_delay=0.1`, the check will not keep you waiting.)
+# - **Retry.** A read that raises any `httpx2.TransportError` gets three tries in all. A refusal or a bug gets one, and so does every write.
 # - **Errors.** A tool that still raises gives the model `status="error"`. The text of a `ToolException` reaches the model. The text of any other exception reaches neither the model nor the log.
 # - **Audit.** `log` gets one entry like `StrictLedger`'s for each well-formed call, whether it ran, was retried, refused or rejected.
 # - **Command.** A tool that returns a `Command` is not reported or logged as failed. The suite puts one in place of your API tool.

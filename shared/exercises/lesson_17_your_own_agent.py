@@ -14,7 +14,7 @@ from shared.checking import Exercise, Trial
 from shared.models import call, offered, raw_call, system_text
 from shared.pauses import approvals_for
 from shared.rigs import capstone_parts as parts
-from shared.rigs.acceptance import Deployment, Visit
+from shared.rigs.acceptance import Deployment, Visit, hurry_sleeps
 from shared.rigs.agents import Caller, Rig, Run
 from shared.rigs.brief_tools import BriefTools
 from shared.rigs.brief_world import BriefWorld, Row, brief_of, expect_values, expect_written
@@ -475,6 +475,7 @@ async def waits_for_a_person(answer: Any, t: Trial) -> None:
 
 @agent.edge("Tries a read again when the network fails")
 async def retries_reads(answer: Any, t: Trial) -> None:
+    hurry_sleeps()
     ana = await visit(answer, t)
     brief, world, words = ana.brief, ana.world, token(t, "advice")
     slow, broken = httpx2.ReadTimeout("timed out"), httpx2.RemoteProtocolError("disconnected")

@@ -1,5 +1,6 @@
 """Runs a learner's whole agent for a brief, in the way that the exported service does."""
 
+import asyncio
 import inspect
 from collections.abc import Iterable
 from itertools import count
@@ -14,6 +15,13 @@ from shared.pauses import approvals_for
 from shared.rigs.agents import Player, Run, ScriptStep
 from shared.rigs.brief_world import BriefWorld, brief_of
 from shared.rigs.spies import Spy, token
+
+
+def hurry_sleeps() -> None:
+    """For the rest of this case, which has an event loop of its own. The task leaves a retry's delay open."""
+    loop: Any = asyncio.get_running_loop()
+    call_later = loop.call_later
+    loop.call_later = lambda delay, *arguments, **options: call_later(delay / 100, *arguments, **options)
 
 
 class AppendOnly:

@@ -81,6 +81,12 @@ def test_it_installs_passes_its_tests_and_gets_a_refund_approved(browser, tmp_pa
         expect(ana.locator(".ai")).to_have_count(2)
         expect(ana.locator("img")).to_have_count(0)
         picture(ana, "refunded")
+        ana.get_by_role("button", name="New conversation").click()
+        expect(ana.locator(".human")).to_have_count(0)
+        say(ana, "Hello")
+        expect(ana.locator(".ai")).not_to_have_count(0)
+        ana.locator("#threads").select_option("first")
+        expect(ana.locator(".human").first).to_contain_text("T101")
         ana.close(), sue.close()
     entries = map(json.loads, (folder / "data" / "audit.jsonl").read_text().splitlines())
     assert [(one["user"], one["status"]) for one in entries if one["tool"] == "refund_ticket"] == [
