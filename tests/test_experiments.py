@@ -173,6 +173,17 @@ def test_a_run_shows_the_prompt_of_the_conversation_that_it_shows(shown):
     assert "second_prompt" in shown[-1]["text/html"] and "first_prompt" not in shown[-1]["text/html"]
 
 
+def test_async_runs_on_a_hosted_model_share_no_connection_between_event_loops(shown):
+    async def awaited(model, question):
+        return await create_agent(model).ainvoke({"messages": question})
+
+    with ChatCompletionsServer(echo) as server:
+        os.environ.update(server.environment(), COURSE_MODE="test a model")
+        os.environ["COURSE_MODEL_OPTIONS"] = '{"max_retries": 0}'  # A retry would hide it.
+        experiment("mine", {"Async": awaited}, ["yes"] * 3, YES)
+    assert "3 of 3" in shown.words
+
+
 def test_a_slip_in_the_learner_s_own_code_is_raised(shown):
     with pytest.raises(NameError):
         experiment("mine", {"Plain": lambda model, question: creat_agent(model)}, ["yes"], YES)  # noqa: F821

@@ -16,7 +16,7 @@ from langchain_core.outputs import LLMResult
 from shared.checking.trial import todos_reached
 from shared.errors import root_of
 from shared.models import Request, sent
-from shared.models.diagnosis import causes
+from shared.models.diagnosis import causes, refuses_forcing
 from shared.models.loops import end_the_run
 from shared.settings import SetupError
 from shared.translation import _
@@ -125,7 +125,8 @@ def _observe(design: Design, setup: str, case: Any, model: BaseChatModel) -> Obs
             _("This experiment uses your `{name}`. Run it again once that is done.", name=unsolved[0])
         )
     # Even if a retry or a fallback hid it: a model that did not answer must not be counted as one that did.
-    if leash.replies < leash.calls:
+    # One that refuses a forced choice spoils only the setups that force.
+    if leash.replies < leash.calls and not (error and refuses_forcing(error)):
         raise _failure_of_the_model(error, leash.error)
     if error and not leash.calls:
         raise error

@@ -35,6 +35,14 @@ def _small(transport: Any, name: str, design: Design) -> BaseChatModel:
     )
 
 
+def _on_its_sync_client(model: BaseChatModel) -> BaseChatModel:
+    """Each async run has its own event loop, and an async client's open connections belong to another."""
+    kind = type(model)
+    in_a_thread = {"_agenerate": BaseChatModel._agenerate, "__module__": kind.__module__}
+    object.__setattr__(model, "__class__", type(kind.__name__, (kind,), in_a_thread))
+    return model
+
+
 def recorded(design: Design) -> Subject:
     player = TapePlayer(design.name)
     return Subject(
@@ -55,4 +63,4 @@ def subject_of(design: Design) -> Subject:
         weights = choice.weights
         title = _("Live, on `{name}` on this computer", name=weights.stem)
         return Subject(_small(LocalTransport(weights), weights.stem, design), title)
-    return Subject(get_model(), _("Live, on `{name}`", name=choice), is_paid=True)
+    return Subject(_on_its_sync_client(get_model()), _("Live, on `{name}`", name=choice), is_paid=True)

@@ -16,7 +16,7 @@ from starlette.routing import Route
 from shared.models import Call
 from shared.models.practice import practice_turn
 from shared.models.rejections import LONGEST_NAME, rejection
-from shared.models.turns import text_of
+from shared.models.turns import HttpError, text_of
 from shared.servers.loopback import LoopbackServer
 
 IDS = (f"id_{number}" for number in count(1))
@@ -359,6 +359,8 @@ class ProviderServer(LoopbackServer):
         if failure := self.failure or (problem and (400, problem)):
             return JSONResponse(self.dialect.error(*failure), failure[0], headers={"retry-after-ms": "1"})
         turn = practice_turn(self.dialect.read(body))
+        if isinstance(turn, HttpError):  # The practice model cannot summarise, and a provider can.
+            turn = "A summary."
         calls = [turn] if isinstance(turn, Call) else [] if isinstance(turn, str) else turn
         streams = body.get("stream") or "streamGenerate" in http_request.url.path
         return self.dialect.write("" if calls else turn, calls, streams, body)
