@@ -3,7 +3,7 @@
 import re
 import sys
 from collections.abc import Iterable, Iterator
-from importlib.metadata import PackageNotFoundError, packages_distributions, version
+from importlib.metadata import packages_distributions, version
 from pathlib import Path
 from string import Template
 
@@ -25,10 +25,7 @@ ALWAYS_NEEDED = (
 
 
 def _requirement(name: str) -> str:
-    try:
-        return f"{name}>={version(name).partition('+')[0]}"
-    except PackageNotFoundError:
-        return name
+    return f"{name}>={version(name).partition('+')[0]}"
 
 
 def _requirements(answers: Iterable[Taken]) -> str:

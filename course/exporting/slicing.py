@@ -13,7 +13,7 @@ from IPython.core.inputtransformer2 import TransformerManager
 
 from course.authoring.starters import BEGIN, END, STARTER
 from course.running.cells import names_in
-from course.running.shell import WATCHING_MAGIC
+from course.running.shell import WATCHING_MAGIC, one_name_each
 
 PACKAGE = "my_agent"
 LONGEST_LINE = 110
@@ -83,9 +83,7 @@ def parts_of(cells: Iterable[str]) -> list[CodePart]:
         crowded = {node.lineno for node in nodes if node.col_offset}
         for node in nodes:
             if isinstance(node, ImportNode):
-                for alias in node.names:
-                    (single := copy.copy(node)).names = [alias]
-                    parts.append(CodePart(single, ast.unparse(single)))
+                parts += [CodePart(single, ast.unparse(single)) for single in one_name_each(node)]
             else:
                 parts.append(
                     CodePart(node, _text_of(node, lines, bool(crowded & {node.lineno, node.end_lineno})))

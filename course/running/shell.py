@@ -43,7 +43,7 @@ class QuietShell(InteractiveShell):
         python = self.transform_cell(WATCHING_MAGIC.sub("", source))
         filename = self.compile.cache(python, raw_code=source)
         nodes = self.compile.ast_parse(python, filename=filename).body
-        return [Statement(part, filename) for node in nodes for part in _one_name_each(node)]
+        return [Statement(part, filename) for node in nodes for part in one_name_each(node)]
 
     async def run(self, statement: Statement) -> BaseException | None:
         """Returns what it raised. Running out of time is a `KeyboardInterrupt`."""
@@ -59,7 +59,7 @@ class QuietShell(InteractiveShell):
         return outcome.error_before_exec or outcome.error_in_exec
 
 
-def _one_name_each(node: ast.stmt) -> list[ast.stmt]:
+def one_name_each(node: ast.stmt) -> list[ast.stmt]:
     """`import numpy, json` gives `json` even without `numpy`."""
     if not isinstance(node, ast.Import | ast.ImportFrom):
         return [node]

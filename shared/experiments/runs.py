@@ -1,10 +1,7 @@
 """Runs an experiment's cases, and counts what happened."""
 
-import asyncio
 import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextvars import copy_context
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +10,7 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.outputs import LLMResult
 
+from shared.checking.awaiting import run_to_its_end
 from shared.checking.trial import todos_reached
 from shared.errors import root_of
 from shared.models import Request, sent
@@ -96,10 +94,7 @@ class Leash(BaseCallbackHandler):
 
 def _call(setup: Setup, model: BaseChatModel, case: Any) -> Any:
     result = setup(model, case)
-    if not inspect.iscoroutine(result):
-        return result
-    with ThreadPoolExecutor(1) as thread:  # The kernel's own event loop is waiting for this cell.
-        return thread.submit(copy_context().run, asyncio.run, result).result()
+    return run_to_its_end(result) if inspect.iscoroutine(result) else result
 
 
 def _failure_of_the_model(*errors: BaseException | None) -> BaseException:

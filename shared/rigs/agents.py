@@ -1,10 +1,9 @@
 """For cases that run a learner's middleware inside `create_agent`, on a scripted model."""
 
-import asyncio
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import Context, copy_context
+from contextvars import Context
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,6 +13,7 @@ from langchain_core.messages import BaseMessage, HumanMessage, ToolMessage
 from langchain_core.tools import BaseTool
 
 from shared.checking import Trial
+from shared.checking.awaiting import run_to_its_end
 from shared.checking.offline_guard import own_model_only
 from shared.models import Request, Turn, offered, scripted_model
 from shared.models.turns import since_question
@@ -230,9 +230,7 @@ class EitherWayRig(Rig):
     ) -> Run:
         if not any(map(_is_async_only, self.layers)):
             return super().ask(*script, context=context, thread=thread, send=send)
-        pending = self.aask(*script, context=context, thread=thread, send=send)
-        with ThreadPoolExecutor(1) as pool:  # This thread may already have an event loop.
-            return pool.submit(copy_context().run, lambda: asyncio.run(pending)).result()
+        return run_to_its_end(self.aask(*script, context=context, thread=thread, send=send))
 
 
 class RequestChanger(AgentMiddleware[Any, Any]):

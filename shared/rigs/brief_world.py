@@ -136,9 +136,8 @@ class BriefWorld:
         self.db_path = Path(folder) / "data.db"
         self.db_path.write_bytes(_both_databases())
         self.api = stand_ins.client_for("https://brief.invalid", self._respond)
-        self.api.timeout = httpx2.Timeout(
-            None
-        )  # So that a request has a time-out only if the tool gave it one.
+        # So that a request has a time-out only if the tool gave it one.
+        self.api.timeout = httpx2.Timeout(None)
         self.brief = BRIEFS[0]
         self.items: dict[str, Row] = {}
         self.exchanges: list[Exchange] = []

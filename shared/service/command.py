@@ -42,7 +42,7 @@ def _parser(roles: Collection[str]) -> argparse.ArgumentParser:
 
 async def _run(given: argparse.Namespace, make_agent: Callable[[Any, Any], Any], turns: Any) -> None:
     folder = data_folder()
-    async with open_storage() as storage:
+    async with open_storage(folder) as storage:
         if given.command == "add-user":
             for name in await Users(storage).names():
                 if name != given.name and name.casefold() == given.name.casefold():

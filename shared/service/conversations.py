@@ -102,7 +102,12 @@ class Conversations:
         """Returns the verdict that stands, which is an earlier one if there was one."""
         if decider["role"] != SUPERVISOR and decider["user"] != thread.owner:
             raise NoSuchRequest
-        await self._lock(thread, PATIENCE_SECONDS)
+        return await self._resume_alone(decider, thread, pause, verdict, PATIENCE_SECONDS)
+
+    async def _resume_alone(
+        self, decider: Account, thread: Thread, pause: str, verdict: str, seconds: float
+    ) -> str:
+        await self._lock(thread, seconds)
         try:
             return await self._resume(decider, thread, pause, verdict)
         finally:
@@ -141,11 +146,7 @@ class Conversations:
 
     async def _carry_out(self, ruling: Ruling) -> None:
         with suppress(NotNow):
-            await self._lock(ruling.thread, seconds=0)
-            try:
-                await self._resume(ruling.decider, ruling.thread, ruling.pause, ruling.verdict)
-            finally:
-                await self._leave(ruling.thread)
+            await self._resume_alone(ruling.decider, ruling.thread, ruling.pause, ruling.verdict, seconds=0)
 
     async def let_runs_end(self) -> None:
         with suppress(TimeoutError):

@@ -53,9 +53,9 @@ def chat_model() -> BaseChatModel:
 
 
 @asynccontextmanager
-async def open_storage() -> AsyncIterator[Storage]:
+async def open_storage(folder: Path) -> AsyncIterator[Storage]:
     if not (url := os.environ.get("AGENT_DATABASE_URL")):
-        opening = sqlite_storage(data_folder())
+        opening = sqlite_storage(folder)
     elif not url.startswith(("postgresql://", "postgres://")):
         raise BadSetting("AGENT_DATABASE_URL must begin with postgresql://. For SQLite, leave it out.")
     else:
@@ -76,7 +76,6 @@ class AuditFile:
 
     def append(self, entry: dict[str, Any]) -> None:
         line = json.dumps({"time": datetime.now(UTC).isoformat(), **entry}, default=str)
-        with self._path.open(
-            "ab", buffering=0
-        ) as file:  # One write, so that processes do not mix their lines.
+        # One write, so that processes do not mix their lines.
+        with self._path.open("ab", buffering=0) as file:
             file.write(f"{line}\n".encode())
