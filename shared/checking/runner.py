@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+import operator
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,14 +10,16 @@ from shared.checking.blame import explain
 from shared.checking.deadline import run_with_deadline
 from shared.checking.exercise import Case, Exercise
 from shared.checking.result import Outcome, Result
-from shared.checking.trial import Trial, todos_reached
+from shared.checking.trial import Builder, Trial, todos_reached
 from shared.settings import during_check
 from shared.translation import _
 
 CASE_SECONDS = 5.0
 
 
-def run_exercise(exercise: Exercise, namespace: Mapping[str, Any], seed: str = "0") -> Result:
+def run_exercise(
+    exercise: Exercise, namespace: Mapping[str, Any], seed: str = "0", build: Builder = operator.call
+) -> Result:
     name, points = exercise.name, exercise.points
     if name not in namespace:
         return Result(
@@ -33,7 +36,7 @@ def run_exercise(exercise: Exercise, namespace: Mapping[str, Any], seed: str = "
     out_of_time = False
     scenes: dict[object, Any] = {}
     for case in exercise.cases:
-        trial, skipped = Trial(f"{seed}/{name}", case.title, scenes), out_of_time
+        trial, skipped = Trial(f"{seed}/{name}", case.title, scenes, build), out_of_time
         with todos_reached() as reached:
             if skipped:
                 problem = _("Not tried, because an earlier case ran out of time.")

@@ -1,5 +1,6 @@
 """What a case uses to draw inputs and to say what went wrong."""
 
+import operator
 import random
 import reprlib
 import sys
@@ -10,6 +11,7 @@ from typing import Any, NoReturn, TypeVar, cast
 from shared.translation import _
 
 Played = TypeVar("Played")
+Builder = Callable[..., Any]
 _watching_for_todo: list[list[str]] = []
 _short = reprlib.Repr()
 _short.maxstring = _short.maxother = 120
@@ -42,7 +44,15 @@ def todos_reached() -> Iterator[list[str]]:
 class Trial:
     """One run of one case. Messages are translated here, and `backticks` are shown as code."""
 
-    def __init__(self, seed: str, case: str = "", scenes: dict[object, Any] | None = None) -> None:
+    def __init__(
+        self,
+        seed: str,
+        case: str = "",
+        scenes: dict[object, Any] | None = None,
+        build: Builder = operator.call,
+    ) -> None:
+        self.build = build
+        """`t.build(make, ...)` is `make(...)`, in the process where the answer lives."""
         self.rng = random.Random(f"{seed}/{case}")
         self.tried = ""
         self._seed, self._scenes = seed, {} if scenes is None else scenes
@@ -50,7 +60,7 @@ class Trial:
     async def scene(self, play: Callable[[Any, "Trial"], Awaitable[Played]], answer: Any) -> Played:
         """A run that several cases of one check judge. It has its own seed, so any of them may come first."""
         if play not in self._scenes:
-            own = Trial(self._seed, play.__name__)
+            own = Trial(self._seed, play.__name__, build=self.build)
             try:
                 self._scenes[play] = await play(answer, own), own.tried
             finally:

@@ -475,7 +475,7 @@ async def waits_for_a_person(answer: Any, t: Trial) -> None:
 
 @agent.edge("Tries a read again when the network fails")
 async def retries_reads(answer: Any, t: Trial) -> None:
-    hurry_sleeps()
+    t.build(hurry_sleeps)
     ana = await visit(answer, t)
     brief, world, words = ana.brief, ana.world, token(t, "advice")
     slow, broken = httpx2.ReadTimeout("timed out"), httpx2.RemoteProtocolError("disconnected")

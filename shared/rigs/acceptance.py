@@ -2,7 +2,8 @@
 
 import asyncio
 import inspect
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from itertools import count
 from typing import Any
 
@@ -24,22 +25,22 @@ def hurry_sleeps() -> None:
     loop.call_later = lambda delay, *arguments, **options: call_later(delay / 100, *arguments, **options)
 
 
+@dataclass
 class AppendOnly:
     """The service's log is no list: this is all that it can do."""
 
-    def __init__(self, entries: list[Any]) -> None:
-        self.append = entries.append
+    append: Callable[[Any], None]
 
 
 class Deployment:
     """One agent. Cases may share it, as users share a service: each has a `Visit` and rows of its own."""
 
     def __init__(self, t: Trial, build: Any, remembers: bool = True) -> None:
-        self.world, self.player, self.numbers = BriefWorld(), Player(), count(1)
-        self.saver = InMemorySaver() if remembers else None
+        self.world, self.player, self.numbers = BriefWorld(t), Player(), count(1)
+        self.saver = t.build(InMemorySaver) if remembers else None
         self.log: list[Any] = []
         self.agent = build(
-            self.player.model(), self.world.db_path, self.world.api, self.saver, AppendOnly(self.log)
+            self.player.model(), self.world.db_path, self.world.api, self.saver, AppendOnly(self.log.append)
         )
         if inspect.iscoroutine(self.agent):
             self.agent.close()

@@ -180,7 +180,8 @@ class Rig:
         self.model = self._player.model()
         layers = middleware if isinstance(middleware, list) else [middleware]
         self.layers = [expect_middleware(t, layer) for layer in layers]
-        self.agent: Any = create_agent(
+        self.agent: Any = t.build(
+            create_agent,
             self.model,
             [self.spy.tool(tool) if isinstance(tool, str) else tool for tool in tools],
             middleware=self.layers,
@@ -228,7 +229,7 @@ class EitherWayRig(Rig):
     def ask(
         self, *script: ScriptStep, context: Any = None, thread: str | None = None, send: Any = None
     ) -> Run:
-        if not any(map(_is_async_only, self.layers)):
+        if not any(self.t.build(_is_async_only, layer) for layer in self.layers):
             return super().ask(*script, context=context, thread=thread, send=send)
         return run_to_its_end(self.aask(*script, context=context, thread=thread, send=send))
 

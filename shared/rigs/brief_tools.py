@@ -14,11 +14,17 @@ from shared.rigs.brief_world import Brief, BriefWorld, brief_of
 from shared.rigs.spies import token
 
 
+def _graph_of(tools: list[BaseTool]) -> Any:
+    graph = StateGraph(MessagesState, context_schema=Caller)
+    graph.add_node("tools", ToolNode(tools, handle_tool_errors=False)).add_edge(START, "tools")
+    return graph.compile()
+
+
 class BriefTools:
     """What `make(db_path, api)` gives, which must include the `wanted` tools of one brief."""
 
     def __init__(self, t: Trial, make: Any, wanted: Callable[[Brief], set[str]]) -> None:
-        self.t, self.world, self.user = t, BriefWorld(), token(t, "user")
+        self.t, self.world, self.user = t, BriefWorld(t), token(t, "user")
         tools = make(self.world.db_path, self.world.api)
         t.expect_type(tools, list)
         for tool in tools:
@@ -38,9 +44,7 @@ class BriefTools:
                 name=name,
                 got=arguments,
             )
-        graph = StateGraph(MessagesState, context_schema=Caller)
-        graph.add_node("tools", ToolNode(tools, handle_tool_errors=False)).add_edge(START, "tools")
-        self._graph: Any = graph.compile()
+        self._graph = t.build(_graph_of, tools)
 
     async def use(self, name: str, value: str, user: str = "") -> ToolMessage:
         """A `ToolException` becomes an error message. Any other exception is raised."""

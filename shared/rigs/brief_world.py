@@ -127,14 +127,27 @@ class Exchange:
     response: httpx2.Response | None = None
 
 
-class BriefWorld:
-    """Hand an answer `db_path` and `api`, and set `brief` once its tools have shown which it is."""
-
+class BriefDatabase:
     def __init__(self) -> None:
         folder = tempfile.mkdtemp(prefix="brief-")
         weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
-        self.db_path = Path(folder) / "data.db"
-        self.db_path.write_bytes(_both_databases())
+        self.path = Path(folder) / "data.db"
+        self.path.write_bytes(_both_databases())
+
+    def sql(self, statement: str, *values: Any, wait: float = 1) -> list[Row]:
+        with closing(sqlite3.connect(self.path, timeout=wait)) as db, db:
+            db.row_factory = sqlite3.Row
+            db.execute("PRAGMA synchronous = OFF")
+            return [dict(row) for row in db.execute(statement, values)]
+
+
+class BriefWorld:
+    """Hand an answer `db_path` and `api`, and set `brief` once its tools have shown which it is."""
+
+    def __init__(self, t: Trial) -> None:
+        database = t.build(BriefDatabase)
+        self.db_path: Path = database.path
+        self.sql: Callable[..., list[Row]] = database.sql
         self.api = stand_ins.client_for("https://brief.invalid", self._respond)
         # So that a request has a time-out only if the tool gave it one.
         self.api.timeout = httpx2.Timeout(None)
@@ -142,12 +155,6 @@ class BriefWorld:
         self.items: dict[str, Row] = {}
         self.exchanges: list[Exchange] = []
         self._mishaps: dict[str, list[Mishap]] = {}
-
-    def sql(self, statement: str, *values: Any, wait: float = 1) -> list[Row]:
-        with closing(sqlite3.connect(self.db_path, timeout=wait)) as db, db:
-            db.row_factory = sqlite3.Row
-            db.execute("PRAGMA synchronous = OFF")
-            return [dict(row) for row in db.execute(statement, values)]
 
     def add_row(self, t: Trial, owner: str, days: int | None = None) -> Row:
         """A row that no answer can know. Unless `days` says otherwise, the brief's rule allows its write."""

@@ -167,7 +167,9 @@ async def briefs_no_stranger(answer: Any, t: Trial, is_async: bool) -> None:
     await _briefs(answer, t, is_async, [Caller(token(t, "user"), token(t, "role")), None])
 
 
-async def _retries(answer: Any, t: Trial, is_async: bool, outcomes: list[Any], is_read: bool = True) -> None:
+async def expect_tries(
+    answer: Any, t: Trial, is_async: bool, outcomes: list[Any], is_read: bool = True
+) -> None:
     """The tool should be tried once for each of `outcomes`. Any further try would succeed."""
     spy, name, last = Spy(), token(t, "tool"), outcomes[-1]
     waits: dict[str, list[float]] = {"sleep": [], "asleep": []}
@@ -215,20 +217,22 @@ async def _retries(answer: Any, t: Trial, is_async: bool, outcomes: list[Any], i
 
 async def retries_reads(answer: Any, t: Trial, is_async: bool) -> None:
     for failures in ([TimeoutError(), ConnectionError()], [ToolException("busy")], []):
-        await _retries(answer, t, is_async, [*failures, token(t, "result")])
+        await expect_tries(answer, t, is_async, [*failures, token(t, "result")])
 
 
 async def gives_up(answer: Any, t: Trial, is_async: bool) -> None:
-    await _retries(
+    await expect_tries(
         answer, t, is_async, [ToolException("busy"), TimeoutError(), TimeoutError(token(t, "last"))]
     )
-    await _retries(answer, t, is_async, [ConnectionError(), TimeoutError(), ToolException(token(t, "last"))])
-    await _retries(answer, t, is_async, [t.rng.choice([KeyError, PermissionError])(token(t, "bug"))])
+    await expect_tries(
+        answer, t, is_async, [ConnectionError(), TimeoutError(), ToolException(token(t, "last"))]
+    )
+    await expect_tries(answer, t, is_async, [t.rng.choice([KeyError, PermissionError])(token(t, "bug"))])
 
 
 async def never_repeats_a_write(answer: Any, t: Trial, is_async: bool) -> None:
     for failure in (TimeoutError(), ToolException("busy")):
-        await _retries(answer, t, is_async, [failure], is_read=False)
+        await expect_tries(answer, t, is_async, [failure], is_read=False)
 
 
 def entry(caller: Caller | None, tool: str, status: str, **arguments: Any) -> dict[str, Any]:
@@ -278,8 +282,8 @@ async def logs_a_crash(answer: Any, t: Trial, is_async: bool) -> None:
 
 async def logs_no_pause(answer: Any, t: Trial, is_async: bool) -> None:
     log: list[Any] = []
-    approval: Any = HumanInTheLoopMiddleware({"refund": True}, interrupt_mode="per_call")
-    rig = Rig(t, [answer(log, set()), approval], ["refund"], checkpointer=InMemorySaver())
+    approval = t.build(HumanInTheLoopMiddleware, {"refund": True}, interrupt_mode="per_call")
+    rig = Rig(t, [answer(log, set()), approval], ["refund"], checkpointer=t.build(InMemorySaver))
     t.trying("The call paused for approval.")
     run = await rig.ask_by(is_async, call("refund"), thread="1")
     t.expect(approvals_for(run.state).calls, "The run did not pause. Let `GraphInterrupt` go on up.")

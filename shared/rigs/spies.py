@@ -10,7 +10,7 @@ from shared.checking import Trial
 from shared.tools import make_tools
 
 
-class _AnyArguments(StructuredTool):
+class AnyArguments(StructuredTool):
     def get_input_schema(self, config: Any = None) -> Any:
         # For a schema given as a dict, LangChain would build a new class for every tool.
         return _NoFields
@@ -43,7 +43,7 @@ class Spy:
     def tool_of(self, name: str, run: Callable[[], Any], description: str = "", **options: Any) -> BaseTool:
         """A tool that takes any arguments, and calls `run` with none."""
         schema, noted = {"type": "object", "properties": {}}, self._noting(name, lambda **_arguments: run())
-        return _AnyArguments(
+        return AnyArguments(
             name=name, description=description or name, args_schema=schema, func=noted, **options
         )
 
@@ -65,3 +65,7 @@ class Spy:
 def token(t: Trial, prefix: str) -> str:
     """A word that no answer can know in advance, such as `tool_4821`."""
     return f"{prefix}_{t.rng.randrange(1000, 10000)}"
+
+
+def distinct_tokens(t: Trial, prefix: str, count: int) -> list[str]:
+    return [f"{prefix}_{number}" for number in t.rng.sample(range(1000, 10000), count)]

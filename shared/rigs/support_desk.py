@@ -120,7 +120,7 @@ class SupportDesk:
             server=self.courier.server,
             roles=self.roles,
             reads=self.reads,
-            checkpointer=checkpointer or InMemorySaver(),
+            checkpointer=checkpointer or self.t.build(InMemorySaver),
             log=self.log,
             asleep=asleep,
         )

@@ -1,0 +1,121 @@
+"""The student's end. It rebuilds what a case lends, and does what it is asked."""
+
+import asyncio
+import inspect
+import json
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
+from importlib import import_module
+from multiprocessing.connection import Connection
+from typing import Any
+
+import httpx2
+from langchain_core.tools import BaseTool
+
+from course.crossing.errors import ERROR_MAKERS, class_names, error_parts
+from course.crossing.handles import FORWARDED
+from course.crossing.link import Link
+from course.crossing.values import Packer
+from shared.checking.offline_guard import own_model_only
+from shared.models.offline import model_behind
+from shared.rigs.spies import AnyArguments
+
+
+class LentTool(AnyArguments):
+    def invoke(self, input: Any, config: Any = None, **kwargs: Any) -> Any:
+        return self.func(input)  # type: ignore[misc]
+
+    async def ainvoke(self, input: Any, config: Any = None, **kwargs: Any) -> Any:
+        return await self.coroutine(input)  # type: ignore[misc]
+
+
+class LentTransport(httpx2.BaseTransport, httpx2.AsyncBaseTransport):
+    def __init__(self, send: Callable[..., Any], keeps_bodies: bool = False) -> None:
+        self._send, self._keeps_bodies = send, keeps_bodies
+        self.requests: list[Any] = []
+
+    def handle_request(self, request: httpx2.Request) -> Any:
+        if self._keeps_bodies:
+            self.requests.append(json.loads(request.read()))
+        return self._send(request)
+
+    async def handle_async_request(self, request: httpx2.Request) -> Any:
+        await request.aread()
+        if inspect.iscoroutinefunction(self._send):
+            return await self._send(request)
+        return await asyncio.to_thread(self.handle_request, request)
+
+
+def _tool(fields: dict[str, Any], invoke: Any, ainvoke: Any) -> BaseTool:
+    return LentTool(func=invoke, coroutine=ainvoke, **fields)
+
+
+def _model(name: str, metadata: Any, send: Any) -> Any:
+    return model_behind(LentTransport(send, keeps_bodies=True), name, metadata=metadata)
+
+
+def _client(options: dict[str, Any], timeout: dict[str, Any], send: Any) -> Any:
+    kind = httpx2.AsyncClient if inspect.iscoroutinefunction(send) else httpx2.Client
+    return kind(transport=LentTransport(send), timeout=httpx2.Timeout(**timeout), trust_env=False, **options)
+
+
+def _server(name: str, tools: list[dict[str, Any]], run: Any) -> Any:
+    from fastmcp import FastMCP
+
+    from course.crossing.mcp_tool import LentMcpTool
+
+    return FastMCP(name, tools=[LentMcpTool(lent=run, **fields) for fields in tools])
+
+
+def _record(kind: Any, fields: dict[str, Any], methods: dict[str, Any]) -> Any:
+    """`kind` is only a name, for a class that this side does not have."""
+    if isinstance(kind, str):
+        kind = type(kind, (), {name: staticmethod(method) for name, method in methods.items()})
+    record = object.__new__(kind)
+    # With the very same dict, a change to a field travels back.
+    for name, value in ({"__dict__": fields} if hasattr(record, "__dict__") else fields).items():
+        object.__setattr__(record, name, value)
+    return record
+
+
+class AnswerSide(Packer):
+    def __init__(self, connection: Connection, namespace: Mapping[str, Any]) -> None:
+        super().__init__(first_number=1)
+        self.link = Link(connection, self)
+        self._makers = ERROR_MAKERS | {
+            "notebook": lambda: namespace.__getitem__,
+            "import": lambda module, name: getattr(import_module(module), name),
+            "function": self._function,
+            "tool": _tool,
+            "model": _model,
+            "client": _client,
+            "server": _server,
+            "record": _record,
+        }
+        self._connection = connection
+
+    def makers(self) -> dict[str, Callable[..., Any]]:
+        return self._makers
+
+    def serving(self) -> AbstractContextManager[object]:
+        return own_model_only()
+
+    def could_not_send(self, error: Exception) -> None:
+        self._connection.send_bytes(b"")  # So that the case does not wait.
+
+    def describe(self, thing: Any) -> tuple[Any, ...]:
+        if isinstance(thing, BaseException):
+            return error_parts(thing)
+        abilities = tuple(name for name in FORWARDED if any(name in vars(k) for k in type(thing).__mro__))
+        return "handle", class_names(type(thing)), abilities
+
+    def _function(self, is_async: bool, name: str, about: str | None) -> Any:
+        def plain(*args: Any, **kwargs: Any) -> Any:
+            return self.link.call(plain, *args, **kwargs)
+
+        async def awaited(*args: Any, **kwargs: Any) -> Any:
+            return await self.link.call_and_await(awaited, *args, **kwargs)
+
+        function = awaited if is_async else plain
+        function.__name__, function.__doc__ = name, about
+        return function

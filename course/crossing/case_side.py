@@ -1,0 +1,141 @@
+"""The trusted end. The student's process can call what a case has lent it, and can reach nothing else."""
+
+import dataclasses
+import inspect
+import sys
+import threading
+from collections.abc import Callable
+from functools import partial
+from multiprocessing.connection import Connection
+from types import SimpleNamespace
+from typing import Any
+
+import httpx2
+from langchain_core.tools import BaseTool
+from langchain_core.utils.function_calling import convert_to_openai_tool
+from langchain_openai import ChatOpenAI
+
+from course.crossing.errors import ERROR_MAKERS, error_parts
+from course.crossing.handles import new_handle
+from course.crossing.link import Link
+from course.crossing.values import Packer
+from shared.checking.awaiting import run_to_its_end
+from shared.checking.blame import is_the_learners
+from shared.checking.trial import Failure
+from shared.models.offline import KeepingClient
+
+NOTEBOOK = object()
+"""On the other side, it looks up a name."""
+ADVICE = "Pass data, a function, a tool, a scripted model or an HTTP client, or make it with `t.build(…)`."
+
+
+class CannotCross(Exception):
+    """A case gave the answer something that cannot leave the trusted process."""
+
+
+def _import_name(thing: Any) -> tuple[str, str] | None:
+    """If Python, a package or the course defines it, the student's process has it too."""
+    if not (inspect.isclass(thing) or inspect.isroutine(thing)):
+        return None
+    module, name = sys.modules.get(getattr(thing, "__module__", "")), getattr(thing, "__qualname__", "")
+    if module and vars(module).get(name) is thing:
+        file = getattr(module, "__file__", None)
+        if not file or module.__name__.startswith("course.crossing.") or not is_the_learners(file):
+            return module.__name__, name
+    return None
+
+
+def _tool_parts(tool: BaseTool) -> tuple[Any, ...]:
+    schema = convert_to_openai_tool(tool)["function"]["parameters"]
+    if injected := sorted(tool.get_input_schema().model_fields.keys() - {"root", *schema["properties"]}):
+        raise CannotCross(
+            f"The tool `{tool.name}` needs `{injected[0]}` from the agent. Use a tool that does not."
+        )
+    fields = {
+        name: getattr(tool, name) for name in ("name", "description", "return_direct", "metadata", "tags")
+    }
+    return "tool", fields | {"args_schema": schema}, tool.invoke, tool.ainvoke
+
+
+def _server_parts(server: Any) -> tuple[Any, ...]:
+    async def run(name: str, arguments: dict[str, Any]) -> dict[str, Any]:
+        result = await server.call_tool(name, arguments)
+        content = [block.model_dump(mode="json") for block in result.content]
+        return {"content": content, "structured_content": result.structured_content}
+
+    wanted = {"name", "description", "parameters", "output_schema", "annotations"}
+    tools = [one.model_dump(mode="json", include=wanted) for one in run_to_its_end(server.list_tools())]
+    return "server", server.name, tools, run
+
+
+def _fields(record: Any) -> dict[str, Any]:
+    if hasattr(record, "__dict__"):
+        return vars(record)
+    return {field.name: getattr(record, field.name) for field in dataclasses.fields(record)}
+
+
+def _methods(thing: Any) -> dict[str, Any]:
+    names = (name for name in dir(thing) if not name.startswith("_"))
+    return {name: one for name in names if inspect.isroutine(one := getattr(thing, name))}
+
+
+class CaseSide(Packer):
+    def __init__(self, connection: Connection) -> None:
+        super().__init__(first_number=0)
+        self.link = Link(connection, self)
+        self.refusal = ""
+        """What could not cross, if anything."""
+        self._lent: set[int] = set()
+        self._makers = ERROR_MAKERS | {"handle": partial(new_handle, self.link)}
+        threading.Thread(target=self.link.listen, daemon=True).start()
+
+    def answer(self, name: str) -> Any:
+        return self.link.call(NOTEBOOK, name)
+
+    def build(self, make: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+        if not _import_name(make):
+            self.refusal = "`t.build` takes a class or function of a library, and not one of your own."
+            raise CannotCross(self.refusal)
+        return self.link.call(make, *args, **kwargs)
+
+    def makers(self) -> dict[str, Callable[..., Any]]:
+        return self._makers
+
+    def allow_call(self, function: Any) -> None:
+        if id(function) not in self._lent:
+            raise PermissionError
+
+    def could_not_send(self, error: Exception) -> None:
+        if isinstance(error, CannotCross):
+            self.refusal = str(error)
+
+    def describe(self, thing: Any) -> tuple[Any, ...]:
+        if thing is NOTEBOOK:
+            return ("notebook",)
+        if isinstance(thing, Failure | AssertionError):
+            return error_parts(type(thing)())  # Its text may say what was expected.
+        if isinstance(thing, BaseException):
+            return error_parts(thing)
+        if name := _import_name(thing):
+            return "import", *name
+        if isinstance(thing, ChatOpenAI) and isinstance(thing.http_client, KeepingClient):
+            return "model", thing.model_name, thing.metadata, thing.http_client.send
+        if isinstance(thing, BaseTool):
+            return _tool_parts(thing)
+        if isinstance(thing, httpx2.Client | httpx2.AsyncClient):
+            options = {"base_url": str(thing.base_url), "headers": dict(thing.headers)}
+            return "client", options, thing.timeout.as_dict(), thing.send
+        if "fastmcp" in sys.modules and isinstance(thing, sys.modules["fastmcp"].FastMCP):
+            return _server_parts(thing)
+        if not inspect.isclass(thing):
+            if callable(thing):
+                self._lent.add(id(thing))
+                about = getattr(thing, "__name__", "function"), inspect.getdoc(thing)
+                return "function", inspect.iscoroutinefunction(thing), *about
+            kind = _import_name(type(thing)) and type(thing)
+            if isinstance(thing, SimpleNamespace) or dataclasses.is_dataclass(thing):
+                return "record", kind or type(thing).__name__, _fields(thing), {} if kind else _methods(thing)
+            if not kind and type(thing).__module__ == "<run_path>":  # An instructor's own class.
+                return "record", type(thing).__name__, {}, _methods(thing)
+        what = f"the class `{thing.__name__}`" if inspect.isclass(thing) else f"a `{type(thing).__name__}`"
+        raise CannotCross(f"It gives the answer {what}. {ADVICE}")

@@ -1,0 +1,122 @@
+"""Values as JSON. A list, dict or set stays one thing on both sides: its changes travel with the next message."""
+
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, nullcontext
+from itertools import chain, count
+from operator import is_
+from typing import Any
+
+from course.crossing.copies import COPIES, copy_kind_of
+
+PLAIN = (type(None), bool, int, float, str)
+CONTAINERS: dict[str, Any] = {"list": list, "dict": dict, "set": set}
+
+
+def _contents(container: Any) -> list[Any]:
+    return list(chain.from_iterable(list(container.items())) if isinstance(container, dict) else container)
+
+
+def _fill(container: Any, contents: list[Any]) -> None:
+    if isinstance(container, list):
+        container[:] = contents
+        return
+    container.clear()
+    container.update(
+        zip(contents[::2], contents[1::2], strict=True) if isinstance(container, dict) else contents
+    )
+
+
+class Packer:
+    """What both sides do alike. Each side says how it packs, and rebuilds, the things that are not data."""
+
+    def __init__(self, first_number: int) -> None:
+        self._new_numbers = count(first_number, 2)
+        self._parity = first_number % 2
+        self._things: dict[int, Any] = {}
+        self._numbers: dict[int, int] = {}
+        self._last_seen: dict[int, list[Any]] = {}
+
+    def describe(self, thing: Any) -> tuple[Any, ...]:
+        """The name of a kind in the other side's `makers`, and what to pass to it."""
+        raise NotImplementedError
+
+    def makers(self) -> dict[str, Callable[..., Any]]:
+        raise NotImplementedError
+
+    def allow_call(self, function: Any) -> None:
+        """Raises if the other side may not call this."""
+
+    def serving(self) -> AbstractContextManager[object]:
+        return nullcontext()
+
+    def could_not_send(self, error: Exception) -> None:
+        """The link is lost by now."""
+
+    def pack_message(self, parts: Iterable[Any]) -> list[Any]:
+        changes = []
+        for number, before in list(self._last_seen.items()):
+            now = _contents(self._things[number])
+            if len(now) != len(before) or not all(map(is_, now, before)):
+                self._last_seen[number] = now
+                changes.append([number, [self._pack(one, True) for one in now]])
+        return [changes, [self._pack(part, True) for part in parts]]
+
+    def unpack_message(self, message: list[Any]) -> list[Any]:
+        changes, parts = message
+        for number, contents in changes:
+            if number not in self._last_seen:
+                raise KeyError(number)
+            self._refill(number, contents)
+        return list(map(self._unpack, parts))
+
+    def _pack(self, value: Any, shared: bool) -> Any:
+        kind = type(value)  # Not `isinstance`, which a handle would answer.
+        if kind in PLAIN:
+            return value
+        if (number := self._numbers.get(id(value))) is not None:
+            return ["known", number]
+        for name, container in CONTAINERS.items():
+            if issubclass(kind, container):
+                contents = _contents(value)
+                if shared:
+                    number = self._remember(next(self._new_numbers), value)
+                    self._last_seen[number] = contents
+                return [name, number, *(self._pack(one, shared) for one in contents)]
+        if copy := copy_kind_of(kind):
+            return [copy.name, *(self._pack(one, shared and copy.is_a_tuple) for one in copy.parts(value))]
+        name, *parts = self.describe(value)
+        packed = [self._pack(part, True) for part in parts]
+        return ["thing", self._remember(next(self._new_numbers), value), name, *packed]
+
+    def _unpack(self, data: Any) -> Any:
+        if type(data) in PLAIN:
+            return data
+        name, *rest = data
+        if name == "known":
+            return self._things[rest[0]]
+        if name in CONTAINERS:
+            container, (number, *contents) = CONTAINERS[name](), rest
+            if number is None:
+                _fill(container, list(map(self._unpack, contents)))
+            else:
+                self._refill(self._adopt(number, container), contents)
+            return container
+        if name == "thing":
+            number, kind, *parts = rest
+            thing = self.makers()[kind](*map(self._unpack, parts))
+            self._adopt(number, thing)
+            return thing
+        return COPIES[name].make(*map(self._unpack, rest))
+
+    def _refill(self, number: int, contents: list[Any]) -> None:
+        _fill(self._things[number], list(map(self._unpack, contents)))
+        self._last_seen[number] = _contents(self._things[number])
+
+    def _adopt(self, number: int, thing: Any) -> int:
+        if number % 2 == self._parity or number in self._things:
+            raise KeyError(number)
+        return self._remember(number, thing)
+
+    def _remember(self, number: int, thing: Any) -> int:
+        self._things[number], self._numbers[id(thing)] = thing, number
+        return number
