@@ -8,7 +8,10 @@ from course.crossing.errors import loaded_classes
 from course.crossing.link import Link
 
 # Never `==` or `in`: that would show the student the expected value, and let them answer yes.
-FORWARDED = ["__call__", "__getitem__", "__setitem__", "__len__", "__iter__", "__next__", "__aiter__", "__anext__", "__await__", "__enter__", "__exit__", "__aenter__", "__aexit__"]  # fmt: skip
+FORWARDED = (
+    *("__call__", "__getitem__", "__setitem__", "__len__", "__iter__", "__next__"),
+    *("__await__", "__aiter__", "__anext__", "__enter__", "__exit__", "__aenter__", "__aexit__"),
+)
 LIBRARIES = ("langchain", "langgraph", "pydantic", "fastmcp", "httpx", "fastapi", "shared.", "builtins:type")
 
 

@@ -21,10 +21,14 @@ class Outcome:
     """It was never run. It earns nothing, but it found no fault."""
 
 
+def _earned(outcomes: list[Outcome]) -> float:
+    return sum(outcome.weight for outcome in outcomes if outcome.passed and outcome.counts)
+
+
 def score_of(outcomes: list[Outcome], points: float) -> float:
     if not outcomes:
         return 0.0
-    share = sum(o.weight for o in outcomes if o.passed and o.counts) / sum(o.weight for o in outcomes)
+    share = _earned(outcomes) / sum(o.weight for o in outcomes)
     safety = [o.passed for o in outcomes if o.safety]
     if not all(safety):
         share = min(share, 0.5 if any(safety) else 0.25)
@@ -48,6 +52,16 @@ class Result:
     def public_score(self) -> float:
         """The score without the instructor's private cases: what the learner saw."""
         return score_of([outcome for outcome in self.outcomes if not outcome.private], self.max_score)
+
+    @property
+    def private_points(self) -> tuple[float, float]:
+        """The part of the score, and of the points, that the instructor's private cases stand for."""
+        private = [outcome for outcome in self.outcomes if outcome.private]
+        if not private:
+            return 0.0, 0.0
+        earned = _earned(private) and self.score * _earned(private) / _earned(self.outcomes)
+        share = sum(o.weight for o in private) / sum(o.weight for o in self.outcomes)
+        return round(earned, 2), round(self.max_score * share, 2)
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Result":

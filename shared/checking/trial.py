@@ -41,6 +41,12 @@ def todos_reached() -> Iterator[list[str]]:
         _watching_for_todo[:] = [other for other in _watching_for_todo if other is not reached]
 
 
+def _equals_anything(value: object) -> bool:
+    if isinstance(value, dict | list | tuple):
+        return any(map(_equals_anything, value.values() if isinstance(value, dict) else value))
+    return value == object()
+
+
 class Trial:
     """One run of one case. Messages are translated here, and `backticks` are shown as code."""
 
@@ -87,7 +93,7 @@ class Trial:
             self.fail("Expected `{wanted}` but got `{kind}`: `{value}`.", value=self.brief(value), **kinds)
 
     def expect_equal(self, value: object, wanted: object) -> None:
-        if value != wanted:
+        if value != wanted or _equals_anything(value):
             self.fail(
                 "Expected `{wanted}` but got `{got}`.", wanted=self.brief(wanted), got=self.brief(value)
             )

@@ -1,0 +1,51 @@
+"""Runs private cases in a process that no student's code enters, on an answer that it reaches only by a link."""
+
+import contextlib
+import time
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from multiprocessing.connection import Connection
+
+from course.crossing.case_side import CaseSide
+from course.crossing.link import LinkLost
+from course.running.jobs import SLOW_SECONDS, Examination
+from shared.catalogue import Catalogue
+from shared.checking import Exercise, Result, run_exercise
+from shared.checking.exercise import Case
+from shared.checking.runner import CASE_SECONDS
+
+
+def _across(side: CaseSide, exercise: Exercise, cases: list[Case], seed: str) -> Result:
+    answer = None
+    with contextlib.suppress(LinkLost, Exception):
+        answer = side.answer(exercise.name)
+    return run_exercise(replace(exercise, holds=object, cases=cases), {exercise.name: answer}, seed, side.build)
+
+
+def run_private_cases(
+    catalogue: Catalogue, wanted: Examination, public_seed: str, connection: Connection, tell: Callable[..., None]
+) -> None:
+    """Stops at an answer that hangs or breaks the link. The rest then get a new process."""
+    side = CaseSide(connection)
+    for name in wanted.exercises:
+        tell("exercise", name)
+        exercise, started = catalogue.find(name), time.monotonic()
+        private = [case for case in exercise.cases if case.private]
+        outcomes = _across(side, exercise, private, wanted.seed).outcomes
+        seconds = time.monotonic() - started
+        if side.refusal:
+            title = next((outcome.title for outcome in outcomes if not outcome.passed), outcomes[-1].title)
+            tell("refused", name, title, side.refusal)
+            return
+        # A refusal earns points only if normal use works, which the student's process must not be left to say.
+        needs = {case.needs for case, outcome in zip(private, outcomes, strict=True) if outcome.passed}
+        needed = [case for case in exercise.cases if case.run in needs and not case.private]
+        unconfirmed = []
+        if needed and name in wanted.to_confirm:
+            confirmed = _across(side, exercise, needed, public_seed).outcomes
+            pairs = zip(needed, confirmed, strict=True)
+            unconfirmed = [exercise.cases.index(case) for case, one in pairs if side.refusal or not one.passed]
+        tell("private", name, list(map(asdict, outcomes)), unconfirmed, seconds > SLOW_SECONDS)
+        if side.link.lost or time.monotonic() - started > CASE_SECONDS:
+            break
+    tell("done")
