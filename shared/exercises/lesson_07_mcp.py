@@ -1,6 +1,5 @@
 """Exercises of lesson 07. Every server here runs in the check's own process."""
 
-import asyncio
 import inspect
 from collections.abc import Callable
 from importlib import import_module
@@ -18,6 +17,7 @@ from shared.models.turns import text_of
 from shared.rigs.agents import Caller, Rig
 from shared.rigs.role_gates import Gate
 from shared.rigs.spies import Spy, token
+from shared.rigs.waiting import settle
 
 # MCP imports these on first use. That takes two seconds, which must not count against a case's deadline.
 for library in ("griffe", "jsonschema"):
@@ -50,8 +50,7 @@ class WaitingRoom(AgentMiddleware):
     def __init__(self, t: Trial, questions: list[str]) -> None:
         self.t, self.questions = t, questions
         self.arrived = self.left = self.most_at_once = 0
-        # Counted in passes of the event loop, so that a busy machine does not fail a right answer.
-        self.patience = 300 * len(questions)
+        self.is_patient = True
 
     def wrap_model_call(self, request: Any, handler: Any) -> Any:
         self.t.fail("The agent was run with `invoke`, which makes everyone else wait. Use `ainvoke`.")
@@ -61,9 +60,8 @@ class WaitingRoom(AgentMiddleware):
         asked = [n for n, one in enumerate(self.questions, 1) if one in str(request.messages)]
         behind_me = len(self.questions) - max(asked, default=len(self.questions))
         self.most_at_once = max(self.most_at_once, self.arrived - self.left)
-        while self.left < behind_me and self.patience:
-            self.patience -= 1
-            await asyncio.sleep(0.0001)
+        if self.is_patient and not await settle(lambda: self.left >= behind_me):
+            self.is_patient = False
         response = await handler(request)
         self.left += 1
         return response

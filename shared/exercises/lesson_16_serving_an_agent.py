@@ -13,8 +13,9 @@ from openai import APIError
 
 from shared.checking import Exercise, Trial
 from shared.models import call, http_error, raw_call
-from shared.rigs.served import BlockReply, ServedAgent, StagedEvents, settle
+from shared.rigs.served import BlockReply, ServedAgent, StagedEvents
 from shared.rigs.spies import token
+from shared.rigs.waiting import settle
 
 thread_key = Exercise("thread_key", points=1)
 thread_key.hint("Joining the two with a separator fails when a name holds that separator.")

@@ -1,7 +1,6 @@
 """For cases on what stands between a web server and its agent."""
 
 import asyncio
-import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from dataclasses import asdict
 from typing import Any
@@ -17,9 +16,6 @@ from shared.checking import Trial
 from shared.models import Turn, call, scripted_model, sent
 from shared.rigs.agents import Caller
 from shared.rigs.spies import Spy, token
-
-LOOP_TURNS = 2000
-LEAST_SECONDS = 0.5
 
 
 class _PrivateNote(AgentMiddleware):
@@ -128,12 +124,3 @@ class StagedEvents:
         if self.error:
             raise self.error
         self.has_ended = True
-
-
-async def settle(is_done: Callable[[], bool]) -> bool:
-    """Gives up only after many turns of the loop, for a slow computer, and some time, for an answer that polls."""
-    started, turns = time.monotonic(), 0
-    while not is_done() and (turns < LOOP_TURNS or time.monotonic() - started < LEAST_SECONDS):
-        await asyncio.sleep(0 if turns < LOOP_TURNS else 0.01)
-        turns += 1
-    return is_done()

@@ -1,0 +1,46 @@
+"""Windows wakes a sleeper, and moves its clocks, only every 15.6 ms. No score may depend on that."""
+
+import math
+import selectors
+import time
+
+import pytest
+
+from shared.catalogue import COURSE
+from tests.answers import Right, Wrong, answers_of, lesson_of, result_of, solution_cell
+from tests.commands import thorough, weekly
+
+TICK = 0.0156
+# The exercises whose cases sleep, wait or read a clock, and when each is tried.
+TIMED = {
+    "ask_together": [],
+    **dict.fromkeys(["safe_calculate", "refund_once", "resilient_agent", "run_sandboxed"], thorough),
+    **dict.fromkeys([*COURSE.names["16_serving_an_agent"], *COURSE.names["17_your_own_agent"]], weekly),
+}
+
+
+@pytest.fixture(autouse=True)
+def coarse_timers(monkeypatch):
+    def whole_ticks(seconds):
+        return seconds and math.ceil(seconds / TICK) * TICK
+
+    sleep, select = time.sleep, selectors.DefaultSelector.select
+    monkeypatch.setattr(time, "sleep", lambda seconds: sleep(whole_ticks(seconds)))
+    monkeypatch.setattr(
+        selectors.DefaultSelector, "select", lambda self, timeout=None: select(self, whole_ticks(timeout))
+    )
+    for clock in (time.monotonic, time.process_time):
+        monkeypatch.setattr(time, clock.__name__, lambda clock=clock: clock() // TICK * TICK)
+
+
+@pytest.mark.filterwarnings("ignore:coroutine .* was never awaited")
+@pytest.mark.parametrize("name", [pytest.param(name, marks=when) for name, when in TIMED.items()])
+def test_each_answer_is_judged_as_it_is_with_fine_timers(name):
+    right, wrong = (
+        [one for one in answers_of(lesson_of(name), kind) if one.name == name] for kind in (Right, Wrong)
+    )
+    for cell in (solution_cell(name), *(answer.cell() for answer in right)):
+        result = result_of(name, cell)
+        assert result.status == "passed", result.message
+    for answer in wrong:
+        assert answer.says in result_of(name, answer.cell()).message
