@@ -1,6 +1,7 @@
 """`course progress`."""
 
 import tempfile
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,13 +9,16 @@ from course.learner.workspace import Workspace
 from course.lessons import published
 from course.running.jobs import Plan, Report
 from course.running.pool import Pool
-from course.work.attempts import attempts_at, best, by_lesson, run_all
+from course.work.attempts import Attempt, Reports, attempts_at, best, by_lesson, run_all
 from course.work.doubts import doubts
+from course.work.memory import ScoreMemory
 from course.work.reading import read_files
 from shared.catalogue import COURSE
 from shared.translation import _, language
 from shared.views.blocks import bar
 from shared.views.results import points_text
+
+MEMORY_FILE = ".scores"
 
 
 @dataclass
@@ -25,6 +29,17 @@ class Standing:
     modules: list[Path]
     report: Report
     warnings: list[str]
+
+
+def _reports(attempts: list[Attempt], workspace: Workspace) -> Reports:
+    memory = ScoreMemory(workspace.root / MEMORY_FILE, attempts)
+    reports = memory.recall()
+    if changed := [one for one in attempts if one.key not in reports]:
+        lessons, languages = {one.lesson for one in changed}, {one.file.language for one in changed}
+        with closing(Pool(Plan(tuple(sorted(lessons)), tuple(languages), one_author=True))) as pool:
+            reports |= run_all(changed, pool)
+        memory.keep(reports)
+    return reports
 
 
 def standings(workspace: Workspace) -> dict[str, Standing]:
@@ -40,8 +55,7 @@ def standings(workspace: Workspace) -> dict[str, Standing]:
         )
         if not begun:
             return {}
-        pool = Pool(Plan(tuple(begun), tuple({file.language for file in files if file.begun})))
-        reports = run_all((one for attempts in begun.values() for one in attempts), pool)
+        reports = _reports([one for attempts in begun.values() for one in attempts], workspace)
     found = {}
     for lesson, attempts in begun.items():
         counted = best(attempts, reports)

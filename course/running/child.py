@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import contextvars
 import dataclasses
 import json
 import multiprocessing
@@ -20,13 +21,16 @@ from pathlib import Path
 from typing import Any
 
 from course.own_exercises import OwnExercises
-from course.running.jobs import EVENTS, SCRATCH, SLOW_SECONDS, Job, Plan, Program
+from course.running import outside
+from course.running.jobs import EVENTS, SCRATCH, SLOW_SECONDS, STATEMENT_SECONDS, Job, Plan, Program
 from course.running.needs import Ran, what_it_lacked
 from course.running.processes import kill_family
+from course.running.reuse import ProcessState, tidied_after
 from course.running.shell import QuietShell, import_from, in_words, new_shell
 from course.running.snapshot import Snapshot
 from shared.catalogue import Catalogue
 from shared.checking import run_exercise
+from shared.checking.deadline import interrupted_after
 from shared.delivery import environment_for
 from shared.translation import set_language
 
@@ -54,14 +58,11 @@ def prepare(plan: Plan) -> Prepared:
 
 @contextlib.contextmanager
 def _session(folder: Path) -> Iterator[Tell]:
-    """Cut this process off from the grader's terminal and files, and end it without running any clean-up."""
-    if hasattr(os, "setsid"):
-        os.setsid()
+    """Work in the scratch folder, and report to the file beside it."""
     events = os.open(folder / EVENTS, os.O_WRONLY | os.O_APPEND | os.O_CREAT)
-    for stream in (0, 1, 2):
-        os.dup2(os.open(os.devnull, os.O_RDWR), stream)
     os.chdir(folder / SCRATCH)
     tempfile.tempdir = os.environ["HOME"] = os.environ["TMPDIR"] = os.getcwd()
+    os.environ["USERPROFILE"] = os.getcwd()
     sys.argv = ["notebook"]
     pid, dumps, write, getpid, leave = os.getpid(), json.dumps, os.write, os.getpid, os._exit
 
@@ -70,10 +71,8 @@ def _session(folder: Path) -> Iterator[Tell]:
             leave(0)
         write(events, dumps(event).encode() + b"\n")
 
-    try:
-        yield tell
-    finally:
-        leave(0)
+    yield tell
+    os.close(events)
 
 
 def _isolate(folder: Path) -> str:
@@ -108,13 +107,17 @@ def describe(plan: Plan, folder: Path) -> None:
             tell("cannot_isolate", str(error))
 
 
+@cache
 def _end_with_the_grader() -> None:
-    parent = multiprocessing.parent_process()
-    assert parent
-    parent.join()
-    with contextlib.suppress(AttributeError, OSError):
-        os.killpg(0, signal.SIGKILL)
-    os._exit(1)
+    def wait() -> None:
+        parent = multiprocessing.parent_process()
+        assert parent
+        parent.join()
+        with contextlib.suppress(AttributeError, OSError):
+            os.killpg(0, signal.SIGKILL)
+        os._exit(1)
+
+    threading.Thread(target=wait, daemon=True).start()
 
 
 def _enter_folder(program: Program) -> None:
@@ -127,7 +130,7 @@ def _enter_folder(program: Program) -> None:
         os.chdir(Path(program.folder))
 
 
-async def _run_cells(shell: QuietShell, job: Job, tell: Tell) -> list[Ran]:
+async def _run_cells(shell: QuietShell, job: Job, tell: Tell, restart_clock: Callable[[], None]) -> list[Ran]:
     ran, folder = [], os.getcwd()
     for number in job.cell_numbers:
         import_from(folder)
@@ -141,6 +144,7 @@ async def _run_cells(shell: QuietShell, job: Job, tell: Tell) -> list[Ran]:
                 ran.append(Ran(statement.node, KeyboardInterrupt(), why))
                 continue
             tell("statement", number, place)
+            restart_clock()
             error = await shell.run(statement)
             ran.append(Ran(statement.node, error, in_words(error) if error else ""))
             if error:
@@ -154,14 +158,17 @@ def run_job(plan: Plan, folder: Path, job: Job) -> None:
         shell, restore = prepared.shell, prepared.snapshot.restore
         if plan.isolate:
             _isolate(folder)
-        threading.Thread(target=_end_with_the_grader, daemon=True).start()
+        _end_with_the_grader()
+        if plan.one_author:
+            outside.watch().clear()
         random.seed(plan.seed)
         program = job.program
         set_language(program.language)
         exercises = [prepared.catalogue.find(name) for name in job.exercises]
         _enter_folder(program)
-        # Not `asyncio.run`, which would wait for any task that a cell left running.
-        ran = asyncio.new_event_loop().run_until_complete(_run_cells(shell, job, tell))
+        with interrupted_after(STATEMENT_SECONDS) as restart_clock:
+            # Not `asyncio.run`, which would wait for any task that a cell left running.
+            ran = asyncio.new_event_loop().run_until_complete(_run_cells(shell, job, tell, restart_clock))
         if restore():
             tell("patched")
         set_language(program.language)
@@ -174,6 +181,23 @@ def run_job(plan: Plan, folder: Path, job: Job) -> None:
             tell("result", dataclasses.asdict(result), lacked, slow)
             if any(thread.name == "check" for thread in threading.enumerate()):
                 break  # An answer that cannot be stopped would starve the rest, so they get a new process.
+        if plan.one_author:
+            code = [*(one.source for one in ran), *map(str, program.modules.values())]
+            for what in outside.went_outside(folder, code)[:1]:
+                tell("outside", what)
         tell("done")
         if not plan.isolate:
             kill_family(os.getpid())
+
+
+def take_turns(plan: Plan, pipe: Any) -> None:
+    """Do each task that arrives, and answer if this process is still fit for another."""
+    _end_with_the_grader()
+    while True:
+        function, folder, *jobs = pipe.recv()
+        before = ProcessState() if jobs else None
+        with tidied_after():
+            contextvars.Context().run(globals()[function], plan, folder, *jobs)
+        if before and any(before.changes("\n".join(jobs[0].program.cells))):
+            return
+        pipe.send_bytes(b"")

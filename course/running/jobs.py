@@ -30,6 +30,8 @@ class Plan:
     own_exercises: str = ""
     seed: str = "0"
     isolate: bool = False
+    one_author: bool = False
+    """The notebooks are all the user's own, so they may take turns in a process, and be remembered."""
 
     @classmethod
     def from_json(cls, text: str) -> "Plan":
@@ -66,6 +68,12 @@ class Report:
     lacked: dict[str, str] = field(default_factory=dict)
     """For an exercise that failed, the error about something that it needs and that was not there."""
     slow: bool = False
+    unsteady: bool = False
+    """It reached outside its folder, or its process had to be stopped."""
+
+    @property
+    def is_repeatable(self) -> bool:
+        return not (self.gave_up or self.lacked or self.slow or self.unsteady)
 
     @property
     def score(self) -> float:

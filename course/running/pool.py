@@ -9,13 +9,14 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
+from queue import SimpleQueue
 from typing import TypeVar
 
 from course import ipynb
 from course.lessons import published_notebook
 from course.running.cells import cells_to_run, demonstrations
 from course.running.jobs import NOTEBOOK_SECONDS, Job, Plan, Program, Report
-from course.running.launch import START_SECONDS, TOO_LONG, launch, start_server
+from course.running.launch import START_SECONDS, TOO_LONG, Worker, forks, launch, start_server
 from course.running.scoring import Scoring
 from shared.catalogue import COURSE
 from shared.settings import SetupError
@@ -23,6 +24,8 @@ from shared.settings import SetupError
 Item = TypeVar("Item")
 Done = TypeVar("Done")
 MOST_QUEUED = 500
+MOST_TAKING_TURNS = 4
+"""Each of them loads the libraries for itself, which takes longer than several notebooks do."""
 
 
 class CannotIsolate(SetupError):
@@ -48,12 +51,16 @@ class Pool:
             raise CannotIsolate("this system is not Linux")
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         self.plan, self._workers, self._stop = plan, workers or cores or 1, threading.Event()
+        self._idle: SimpleQueue[Worker] | None = None
+        if plan.one_author and not forks(plan):
+            self._idle, self._workers = SimpleQueue(), min(self._workers, MOST_TAKING_TURNS)
         start_server(plan)
         events, _reason = launch(
-            "describe", plan, stop=self._stop, until=time.monotonic() + 2 * START_SECONDS
+            "describe", plan, stop=self._stop, until=time.monotonic() + 2 * START_SECONDS, idle=self._idle
         )
         said = dict(map(tuple, events))
         if "points" not in said:
+            self.close()
             raise SetupError(said.get("broken", "The process that runs notebooks could not start."))
         if "isolation" not in said:
             raise CannotIsolate(said.get("cannot_isolate", "the attempt ended the process"))
@@ -66,6 +73,11 @@ class Pool:
         self.case_titles: dict[str, list[str]] = said["titles"]
         """By exercise, in English."""
         self.isolation: str = said["isolation"]
+
+    def close(self) -> None:
+        """Ends the processes that one author's notebooks took turns in."""
+        while self._idle is not None and not self._idle.empty():
+            self._idle.get().end()
 
     def map(self, work: Callable[[Item], Done], items: Iterable[Item]) -> Iterator[Done]:
         """In order. On Ctrl-C, whatever is running is killed."""
@@ -96,7 +108,8 @@ class Pool:
                     scoring.say("The notebook ran for more than {n} seconds.", n=NOTEBOOK_SECONDS)
                 )
             job = Job(program, [index + 1 for index in kept], waiting, left_out)
-            events, reason = launch("run_job", self.plan, job, stop=self._stop, until=until)
+            events, reason = launch("run_job", self.plan, job, stop=self._stop, until=until, idle=self._idle)
+            scoring.unsteady |= events[-1:] != [["done"]]
             scoring.slow |= reason == TOO_LONG
             try:
                 scoring.hear(events)
@@ -120,6 +133,7 @@ class Pool:
         if first.gave_up or second.gave_up:
             return first if second.gave_up else second
         pairs = zip(second.results, first.results, strict=True)
+        second.unsteady |= any(a.score < b.score for a, b in zip(second.results, first.results, strict=True))
         second.results = [max(pair, key=lambda result: result.score) for pair in pairs]
         failed = {result.name for result in second.results if result.status != "passed"}
         second.lacked = {name: what for name, what in second.lacked.items() if name in failed}

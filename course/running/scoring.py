@@ -17,7 +17,7 @@ class Scoring:
         self._results: dict[str, Result] = {}
         self._notes: dict[str, None] = {}
         self._lacked: dict[str, str] = {}
-        self.slow = False
+        self.slow = self.unsteady = False
 
     def say(self, message: str, /, **values: Any) -> str:
         return translate(message, self._language, **values)
@@ -43,6 +43,8 @@ class Scoring:
                     if number not in noted:
                         noted.add(number)
                         self.note("A statement in code cell {n} failed: {problem}", n=number, problem=problem)
+                case ["outside", _what]:
+                    self.unsteady = True
                 case ["patched"]:
                     self.note("The notebook changed the course's own code. That was undone before checking.")
                 case ["result", data, str(lacked), bool(slow)]:
@@ -64,4 +66,6 @@ class Scoring:
         results = [
             self._results.get(n) or Result(n, most, "failed", gave_up) for n, most in self._points.items()
         ]
-        return Report(results, list(self._notes)[:MOST_NOTES], gave_up, self._lacked, self.slow)
+        return Report(
+            results, list(self._notes)[:MOST_NOTES], gave_up, self._lacked, self.slow, self.unsteady
+        )

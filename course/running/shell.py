@@ -3,7 +3,6 @@
 import ast
 import copy
 import re
-import signal
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -46,16 +45,13 @@ class QuietShell(InteractiveShell):
         return [Statement(part, filename) for node in nodes for part in one_name_each(node)]
 
     async def run(self, statement: Statement) -> BaseException | None:
-        """Returns what it raised. Running out of time is a `KeyboardInterrupt`."""
+        """Returns what it raised."""
         outcome = ExecutionResult(None)
-        _interrupt_after(STATEMENT_SECONDS)
         try:
             with self.builtin_trap:
                 await self.run_ast_nodes([statement.node], statement.filename, "none", self.compile, outcome)
         except BaseException as raised:
             return raised
-        finally:
-            _interrupt_after(0)
         return outcome.error_before_exec or outcome.error_in_exec
 
 
@@ -74,12 +70,6 @@ def in_words(error: BaseException) -> str:
         return _("interrupted after {seconds} seconds", seconds=STATEMENT_SECONDS)
     said = re.sub(r"<ipython-input-[^>]*>, ", "", error_text(error))
     return f"{type(error).__name__}: {said[:200]}".removesuffix(": ")
-
-
-def _interrupt_after(seconds: int) -> None:
-    if hasattr(signal, "alarm"):
-        signal.signal(signal.SIGALRM, signal.default_int_handler)
-        signal.alarm(seconds)
 
 
 def import_from(folder: str) -> None:

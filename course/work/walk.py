@@ -53,14 +53,25 @@ def walk(root: Path, skip: Callable[[Path], bool], follow_links: bool = False) -
     if root.is_file():
         yield from _on_disk(root, (), whole_class=True)
         return
-    for folder, folders, names in os.walk(root):
+    seen = {root.resolve()}
+    for folder, folders, names in os.walk(root, followlinks=follow_links):
         here = Path(folder)
         folders[:] = sorted(name for name in folders if not is_litter(name) and not skip(here / name))
         links = [name for name in folders if (here / name).is_symlink()]
+        if follow_links:  # Each once, and never one that leads back here.
+            for name in links:
+                target = (here / name).resolve()
+                if any(target.is_relative_to(other) or other.is_relative_to(target) for other in seen):
+                    folders.remove(name)
+                else:
+                    seen.add(target)
+            links = []
         for name in sorted(name for name in [*names, *links] if not (is_litter(name) or skip(here / name))):
             path = here / name
             parts = tuple(map(clean, path.relative_to(root).parts))
-            if (path.is_symlink() and not follow_links) or not path.is_file():
+            if follow_links and not os.path.exists(path):
+                yield Entry(parts, (0,), problem="it is a link that leads nowhere")
+            elif (path.is_symlink() and not follow_links) or not path.is_file():
                 yield Entry(parts, (0,), problem="it is a link or a device, and those are not followed")
             else:
                 yield from _on_disk(path, parts, whole_class=False)

@@ -4,7 +4,8 @@ import ctypes
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from traceback import walk_stack
 from typing import Literal
 
@@ -35,6 +36,38 @@ def run_with_deadline(work: Callable[[], None], seconds: float) -> Ending:
     return "survived" if worker.is_alive() else "stopped"
 
 
+@contextmanager
+def interrupted_after(seconds: float) -> Iterator[Callable[[], None]]:
+    """Raises `KeyboardInterrupt` in this thread when time is up. Call what it gives to start the time again.
+
+    A signal could also end a long wait, but Windows has none that does, and every system must score alike.
+    """
+    thread, ended, due = threading.current_thread(), threading.Event(), 0.0
+
+    def restart() -> None:
+        nonlocal due
+        due = time.monotonic() + seconds
+
+    def watch() -> None:
+        while not ended.wait(due - time.monotonic()):
+            if time.monotonic() >= due:
+                restart()
+                _raise_in(thread, KeyboardInterrupt)
+
+    restart()
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    try:
+        yield restart
+    finally:
+        ended.set()
+        watcher.join()
+
+
+def _raise_in(thread: threading.Thread, error: type[BaseException]) -> None:
+    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread.ident or 0), ctypes.py_object(error))
+
+
 def _running_the_answer(worker: threading.Thread, before: set[threading.Thread]) -> list[threading.Thread]:
     """A library's thread is left alone, unless it is in the middle of the learner's code."""
     frames = sys._current_frames()
@@ -54,7 +87,5 @@ def _stop(worker: threading.Thread, before: set[threading.Thread]) -> None:
     give_up = time.monotonic() + GRACE_SECONDS
     while (running := _running_the_answer(worker, before)) and time.monotonic() < give_up:
         for thread in running:
-            ctypes.pythonapi.PyThreadState_SetAsyncExc(
-                ctypes.c_ulong(thread.ident or 0), ctypes.py_object(SystemExit)
-            )
+            _raise_in(thread, SystemExit)
         time.sleep(0.02)
