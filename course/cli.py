@@ -105,6 +105,10 @@ def build_parser() -> argparse.ArgumentParser:
     with_own_cases(gradescope)
     gradescope.add_argument("--seed", default="0", help="as for grade")
 
+    assignment = command("assignment", "write private cases for lesson 12 or 17, with a new secret seed")
+    assignment.add_argument("lesson", metavar="LESSON", help="12 or 17")
+    assignment.add_argument("folder", type=Path, metavar="DIR", help="where students cannot see it")
+
     release = command("release", "write a class edition, with no solutions")
     release.add_argument("folder", type=Path, metavar="DIR")
     release.add_argument("--lessons", nargs="+", default=[], metavar="LESSON", help="default: all")

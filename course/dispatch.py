@@ -72,6 +72,10 @@ def run(given: Namespace, rest: Sequence[str] = ()) -> None:
             from course.teaching.gradescope import build_autograder
 
             build_autograder(lesson=given.lesson, out=given.out, exercises=given.exercises, seed=given.seed)
+        case "assignment":
+            from course.teaching.assignment import write_assignment
+
+            write_assignment(lesson=given.lesson, folder=given.folder)
         case "release":
             from course.teaching.release import release
 

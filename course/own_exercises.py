@@ -3,14 +3,18 @@
 lesson_NAME.py   exercises with their public cases and hints
 NAME.ipynb       the solved notebook for them
 private/*.py     more cases, for these exercises or the course's. Never released.
+private/seed.txt  a secret that their inputs are drawn from, if there is one
 """
 
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from course.lessons import SOLUTIONS
 from shared.catalogue import COURSE, PREFIX, Catalogue, modules_in
 from shared.settings import SetupError
+
+SEED_FILE = "private/seed.txt"
 
 
 @dataclass(frozen=True)
@@ -48,4 +52,14 @@ class OwnExercises:
         return COURSE.with_lessons(self.modules) if self.modules else COURSE
 
     def with_private_cases(self) -> Catalogue:
-        return self.catalogue.with_private_cases(self.private_files) if self.private_files else self.catalogue
+        return self.catalogue.with_private_cases(self.private_files)
+
+    def secret_seed(self, given: str) -> str:
+        """For the private cases: `--seed`, and the folder's own."""
+        kept = self.folder and self.folder / SEED_FILE
+        return f"{kept.read_text(encoding='utf-8-sig').strip()}/{given}" if kept and kept.is_file() else given
+
+    def solution(self, lesson: str) -> Path | None:
+        """The instructor's solved notebook, or else the course's."""
+        paths = (folder / f"{lesson}.ipynb" for folder in (self.folder, SOLUTIONS) if folder)
+        return next((path for path in paths if path.is_file()), None)

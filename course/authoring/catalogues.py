@@ -19,7 +19,9 @@ from shared.translation import ENGLISH, LOCALE, languages, read_catalogue
 HEADER = b'msgid ""\nmsgstr "Content-Type: text/plain; charset=utf-8\\n"\n\n'
 TRANSLATIONS = ROOT / "translations"
 # Functions whose argument at this position is a message.
-MESSAGE_AT = dict.fromkeys(["_", "N_", "translate", "wordings", "mock_tool", "say", "note"], 0)
+MESSAGE_AT = dict.fromkeys(
+    ["_", "N_", "translate", "wordings", "mock_tool", "say", "note", "give_up", "distrust"], 0
+)
 MESSAGE_AT |= dict.fromkeys(["hint", "normal", "edge", "safety", "trying", "fail"], 0) | {
     "expect": 1,
     "raises": 1,

@@ -77,6 +77,11 @@ class Mark:
         return round(sum(result.public_score for result in self.results), 2) if ran else None
 
     @property
+    def judged_outside(self) -> float:
+        """The points that private cases gave, which no code of the student's could forge."""
+        return round(sum(result.private_score for result in self.results), 2)
+
+    @property
     def is_final(self) -> bool:
         """No other file of theirs could change it."""
         return self.score is not None and (self.score == self.max_score or "" in self.set_scores)

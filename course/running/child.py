@@ -17,21 +17,37 @@ import time
 import warnings
 from collections.abc import Callable, Iterator
 from functools import cache
+from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
+from course.crossing.answer_side import AnswerSide
 from course.own_exercises import OwnExercises
 from course.running import outside
-from course.running.jobs import EVENTS, SCRATCH, SLOW_SECONDS, STATEMENT_SECONDS, Job, Plan, Program
+from course.running.decoys import case_that_fails_it, try_decoy
+from course.running.examiner import run_private_cases
+from course.running.jobs import (
+    EVENTS,
+    SCRATCH,
+    SLOW_SECONDS,
+    STATEMENT_SECONDS,
+    CaseFacts,
+    CheckTurn,
+    Examination,
+    Job,
+    Plan,
+    Program,
+)
 from course.running.needs import Ran, what_it_lacked
 from course.running.processes import kill_family
 from course.running.reuse import ProcessState, tidied_after
 from course.running.shell import QuietShell, import_from, in_words, new_shell
 from course.running.snapshot import Snapshot
 from shared.catalogue import Catalogue
-from shared.checking import run_exercise
+from shared.checking import Exercise, Result, run_exercise
 from shared.checking.deadline import interrupted_after
 from shared.delivery import environment_for
+from shared.settings import during_check
 from shared.translation import set_language
 
 Tell = Callable[..., None]
@@ -44,13 +60,21 @@ class Prepared:
     snapshot: Snapshot
 
 
+def _own(plan: Plan) -> OwnExercises:
+    return OwnExercises.open(Path(plan.own_exercises) if plan.own_exercises else None)
+
+
+def _with_private_cases(plan: Plan) -> Catalogue:
+    """Never in the fork server, whose memory every notebook can read."""
+    return prepare(plan).catalogue.with_private_cases(_own(plan).private_files)
+
+
 @cache
 def prepare(plan: Plan) -> Prepared:
     """Once for each plan. A fork finds that its server has done it already."""
     os.environ.update(environment_for("grade"))
     warnings.simplefilter("ignore")
-    own = OwnExercises.open(Path(plan.own_exercises) if plan.own_exercises else None)
-    catalogue = own.with_private_cases()
+    catalogue = _own(plan).catalogue
     exercises = [exercise for lesson in plan.lessons for exercise in catalogue.exercises(lesson)]
     with tempfile.TemporaryDirectory() as unused:
         return Prepared(catalogue, new_shell(unused), Snapshot(exercises))
@@ -87,14 +111,33 @@ def _isolate(folder: Path) -> str:
     return confine(folder / SCRATCH)
 
 
+def _facts(exercise: Exercise) -> list[dict[str, Any]]:
+    places = {case.run: place for place, case in reversed(list(enumerate(exercise.cases)))}
+    return [
+        dataclasses.asdict(
+            CaseFacts(
+                case.title,
+                case.weight,
+                case.kind == "safety",
+                case.needs and places.get(case.needs, -1),
+                case.private,
+            )
+        )
+        for case in exercise.cases
+    ]
+
+
 def describe(plan: Plan, folder: Path) -> None:
     """Report each lesson's points, and whether isolation works, with no student's code in the process."""
     with _session(folder) as tell:
         try:
-            catalogue = prepare(plan).catalogue
+            catalogue = _with_private_cases(plan)
             exercises = {lesson: catalogue.exercises(lesson) for lesson in plan.lessons}
             tell("points", {lesson: {e.name: e.points for e in its} for lesson, its in exercises.items()})
-            tell("titles", {e.name: [c.title for c in e.cases] for its in exercises.values() for e in its})
+            every = [exercise for its in exercises.values() for exercise in its]
+            tell("cases", {exercise.name: _facts(exercise) for exercise in every})
+            public = [] if plan.one_author else [prepare(plan).catalogue.find(one.name) for one in every]
+            tell("decoys", {exercise.name: case_that_fails_it(exercise, plan.seed) for exercise in public})
         except Exception as error:
             tell("broken", str(error))
         try:
@@ -152,10 +195,25 @@ async def _run_cells(shell: QuietShell, job: Job, tell: Tell, restart_clock: Cal
     return ran
 
 
-def run_job(plan: Plan, folder: Path, job: Job) -> None:
+def _undo_changes(restore: Callable[[], list[str]], tell: Tell) -> None:
+    for name in restore()[:1]:
+        tell("patched", name)
+
+
+def _check(turn: CheckTurn, exercise: Exercise, namespace: dict[str, Any], seed: str, job: Job) -> Result:
+    if turn.decoy_in is not None:
+        return try_decoy(exercise, turn.decoy_in, seed)
+    return run_exercise(exercise, namespace, job.undefended_seed or seed)
+
+
+def run_job(
+    plan: Plan, folder: Path, job: Job, grader: Connection | None = None, link: Connection | None = None
+) -> None:
+    """The `grader` says what to check once the cells have run. Private cases come through the `link`, last of all."""
     with _session(folder) as tell:
-        prepared = prepare(plan)
-        shell, restore = prepared.shell, prepared.snapshot.restore
+        prepared, is_defended = prepare(plan), job.undefended_seed is None
+        shell, restore = prepared.shell, prepared.snapshot.restore if is_defended else list
+        catalogue = prepared.catalogue if is_defended else _with_private_cases(plan)
         if plan.isolate:
             _isolate(folder)
         _end_with_the_grader()
@@ -164,30 +222,50 @@ def run_job(plan: Plan, folder: Path, job: Job) -> None:
         random.seed(plan.seed)
         program = job.program
         set_language(program.language)
-        exercises = [prepared.catalogue.find(name) for name in job.exercises]
+        exercises = {name: catalogue.find(name) for name in job.exercises}
         _enter_folder(program)
         with interrupted_after(STATEMENT_SECONDS) as restart_clock:
             # Not `asyncio.run`, which would wait for any task that a cell left running.
             ran = asyncio.new_event_loop().run_until_complete(_run_cells(shell, job, tell, restart_clock))
-        if restore():
-            tell("patched")
+        _undo_changes(restore, tell)
         set_language(program.language)
-        for exercise in exercises:
-            tell("exercise", exercise.name)
+        turns = [CheckTurn(name, name) for name in exercises]
+        if grader:
+            grader.send_bytes(b"")
+            turns = [CheckTurn(*turn) for turn in json.loads(grader.recv_bytes())]
+        for turn in turns:
+            tell("turn", turn.ticket)
             started = time.monotonic()
-            result = run_exercise(exercise, shell.user_ns, plan.seed)
+            result = _check(turn, exercises[turn.exercise], shell.user_ns, plan.seed, job)
             slow = result.status == "failed" and time.monotonic() - started > SLOW_SECONDS
-            lacked = what_it_lacked(result, ran) if result.status != "passed" else ""
-            tell("result", dataclasses.asdict(result), lacked, slow)
+            may_fail = turn.decoy_in is None and (result.status != "passed" or job.has_private_cases)
+            lacked = what_it_lacked(result, ran) if may_fail else ""
+            tell("result", turn.ticket, dataclasses.asdict(result), lacked, slow)
             if any(thread.name == "check" for thread in threading.enumerate()):
+                link = None
                 break  # An answer that cannot be stopped would starve the rest, so they get a new process.
+        _undo_changes(restore, tell)  # An answer may make its changes when it is called.
         if plan.one_author:
             code = [*(one.source for one in ran), *map(str, program.modules.values())]
             for what in outside.went_outside(folder, code)[:1]:
                 tell("outside", what)
-        tell("done")
+        tell("done", link is not None)
+        if link:
+            during_check.set()
+            link.send_bytes(b"")
+            AnswerSide(link, shell.user_ns).link.listen()
         if not plan.isolate:
             kill_family(os.getpid())
+
+
+def examine(plan: Plan, folder: Path, wanted: Examination, link: Connection) -> None:
+    with _session(folder) as tell:
+        catalogue = _with_private_cases(plan)
+        if plan.isolate:  # A case may lend a tool that does what its arguments say.
+            _isolate(folder)
+        _end_with_the_grader()
+        set_language(wanted.language)
+        run_private_cases(catalogue, wanted, plan.seed, link, tell)
 
 
 def take_turns(plan: Plan, pipe: Any) -> None:

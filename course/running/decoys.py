@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from course.running.jobs import Turn
+from course.running.jobs import CheckTurn
 from shared.checking import Exercise, Result, run_exercise
 
 
@@ -41,9 +41,9 @@ def case_that_fails_it(exercise: Exercise, seed: str) -> int | None:
     return next(failing, None)
 
 
-def draw_turns(names: list[str], decoys: Mapping[str, int | None]) -> list[Turn]:
+def draw_turns(names: list[str], decoys: Mapping[str, int | None]) -> list[CheckTurn]:
     """The answers keep their order, as in the notebook. Each decoy comes anywhere among them."""
-    turns = [Turn(secrets.token_hex(8), name) for name in names]
+    turns = [CheckTurn(secrets.token_hex(8), name) for name in names]
     for name in (name for name in names if decoys.get(name) is not None):
-        turns.insert(secrets.randbelow(len(turns) + 1), Turn(secrets.token_hex(8), name, decoys[name]))
+        turns.insert(secrets.randbelow(len(turns) + 1), CheckTurn(secrets.token_hex(8), name, decoys[name]))
     return turns

@@ -10,28 +10,36 @@ from course.crossing.case_side import CaseSide
 from course.crossing.link import LinkLost
 from course.running.jobs import SLOW_SECONDS, Examination
 from shared.catalogue import Catalogue
-from shared.checking import Exercise, Result, run_exercise
+from shared.checking import Exercise, Outcome, run_exercise
 from shared.checking.exercise import Case
 from shared.checking.runner import CASE_SECONDS
 
 
-def _across(side: CaseSide, exercise: Exercise, cases: list[Case], seed: str) -> Result:
-    answer = None
+def _across(side: CaseSide, exercise: Exercise, cases: list[Case], seed: str) -> list[Outcome]:
+    namespace = {}
     with contextlib.suppress(LinkLost, Exception):
-        answer = side.answer(exercise.name)
-    return run_exercise(replace(exercise, holds=object, cases=cases), {exercise.name: answer}, seed, side.build)
+        namespace[exercise.name] = side.answer(exercise.name)
+    outcomes = run_exercise(
+        replace(exercise, holds=object, cases=cases), namespace, seed, side.build
+    ).outcomes
+    return outcomes or [Outcome(case.title, False, "The answer could not be reached.") for case in cases]
 
 
 def run_private_cases(
-    catalogue: Catalogue, wanted: Examination, public_seed: str, connection: Connection, tell: Callable[..., None]
+    catalogue: Catalogue,
+    wanted: Examination,
+    public_seed: str,
+    connection: Connection,
+    tell: Callable[..., None],
 ) -> None:
     """Stops at an answer that hangs or breaks the link. The rest then get a new process."""
+    connection.recv_bytes(0)  # The student's process says that it is ready.
     side = CaseSide(connection)
     for name in wanted.exercises:
         tell("exercise", name)
         exercise, started = catalogue.find(name), time.monotonic()
         private = [case for case in exercise.cases if case.private]
-        outcomes = _across(side, exercise, private, wanted.seed).outcomes
+        outcomes = _across(side, exercise, private, wanted.seed)
         seconds = time.monotonic() - started
         if side.refusal:
             title = next((outcome.title for outcome in outcomes if not outcome.passed), outcomes[-1].title)
@@ -42,9 +50,11 @@ def run_private_cases(
         needed = [case for case in exercise.cases if case.run in needs and not case.private]
         unconfirmed = []
         if needed and name in wanted.to_confirm:
-            confirmed = _across(side, exercise, needed, public_seed).outcomes
+            confirmed = _across(side, exercise, needed, public_seed)
             pairs = zip(needed, confirmed, strict=True)
-            unconfirmed = [exercise.cases.index(case) for case, one in pairs if side.refusal or not one.passed]
+            unconfirmed = [
+                exercise.cases.index(case) for case, one in pairs if side.refusal or not one.passed
+            ]
         tell("private", name, list(map(asdict, outcomes)), unconfirmed, seconds > SLOW_SECONDS)
         if side.link.lost or time.monotonic() - started > CASE_SECONDS:
             break

@@ -1,7 +1,9 @@
 """What passes between the grader and the processes that run notebooks."""
 
+import hashlib
 import json
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 
 from shared.checking import Result
 
@@ -33,6 +35,11 @@ class Plan:
     one_author: bool = False
     """The notebooks are all the user's own, so they may take turns in a process, and be remembered."""
 
+    def for_students(self) -> "Plan":
+        """Their process can read its seed. So it gets one that is too short to show which word it came from."""
+        derived = hashlib.sha256(self.seed.encode(errors="replace")).hexdigest()[:4]
+        return self if self.seed == Plan.seed else replace(self, seed=derived)
+
     @classmethod
     def from_json(cls, text: str) -> "Plan":
         fields = json.loads(text)
@@ -51,12 +58,45 @@ class Program:
 
 
 @dataclass(frozen=True)
+class CaseFacts:
+    title: str
+    weight: float
+    safety: bool
+    needs: int | None
+    """The place of the case without which it earns nothing."""
+    private: bool
+
+
+@dataclass(frozen=True)
+class CheckTurn:
+    """One try of an exercise: on the student's answer or, in the case at this place, on a decoy."""
+
+    ticket: str
+    exercise: str
+    decoy_in: int | None = None
+
+
+@dataclass(frozen=True)
+class Examination:
+    """What only the trusted process is told."""
+
+    exercises: list[str]
+    seed: str
+    language: str
+    to_confirm: Collection[str]
+    """The exercises whose public cases work from outside too."""
+
+
+@dataclass(frozen=True)
 class Job:
     program: Program
     cell_numbers: list[int]
     exercises: list[str]
     left_out: dict[tuple[int, int], str]
     """Why each statement, by its cell's number and its place there, must not run again."""
+    has_private_cases: bool = False
+    undefended_seed: str | None = None
+    """For the instructor's own solution alone: private cases run beside it, on this seed, and nothing is guarded."""
 
 
 @dataclass(slots=True)
@@ -68,12 +108,14 @@ class Report:
     lacked: dict[str, str] = field(default_factory=dict)
     """For an exercise that failed, the error about something that it needs and that was not there."""
     slow: bool = False
+    tampering: str = ""
+    """Why its public score cannot be taken on trust, if it cannot."""
     unsteady: bool = False
     """It reached outside its folder, or its process had to be stopped."""
 
     @property
     def is_repeatable(self) -> bool:
-        return not (self.gave_up or self.lacked or self.slow or self.unsteady)
+        return not (self.gave_up or self.lacked or self.slow or self.unsteady or self.tampering)
 
     @property
     def score(self) -> float:

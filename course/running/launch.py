@@ -9,9 +9,10 @@ import sys
 import tempfile
 import threading
 import time
+from collections.abc import Iterator
 from dataclasses import asdict
 from importlib import import_module
-from multiprocessing.connection import wait
+from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
@@ -39,6 +40,7 @@ LEAST_FREE_BYTES = 16 * 1024**2
 START_SECONDS = 120
 POLL_SECONDS = 0.1
 TOO_LONG = N_("it ran for too long")
+ENDED = N_("it ended or crashed the process")
 _starting = threading.Lock()
 
 
@@ -65,13 +67,23 @@ def _bare_environment(plan: Plan) -> dict[str, str]:
     }
 
 
+@contextlib.contextmanager
+def _no_arguments() -> Iterator[None]:
+    """`multiprocessing` hands each child the command line, which may hold the seed."""
+    arguments, sys.argv = sys.argv, sys.argv[:1]
+    try:
+        yield
+    finally:
+        sys.argv = arguments
+
+
 def start_server(plan: Plan) -> None:
     if not forks(plan):
         return
     from multiprocessing import forkserver
 
     forkserver.set_forkserver_preload(["course.cli", "course.running.launch", "course.running.preload"])
-    with environment_of(_bare_environment(plan)):
+    with _no_arguments(), environment_of(_bare_environment(plan)):
         forkserver.ensure_running()
 
 
@@ -96,7 +108,11 @@ class Worker:
     def __init__(self, function: str, plan: Plan, *arguments: Any, pipe: Any = None) -> None:
         context: Any = multiprocessing.get_context("forkserver" if forks(plan) else "spawn")
         self.process, self.pipe = context.Process(target=_enter, args=(function, plan, *arguments)), pipe
-        with _starting, contextlib.nullcontext() if forks(plan) else environment_of(_bare_environment(plan)):
+        with (
+            _starting,
+            _no_arguments(),
+            contextlib.nullcontext() if forks(plan) else environment_of(_bare_environment(plan)),
+        ):
             self.process.start()
 
     @classmethod
@@ -105,9 +121,9 @@ class Worker:
         with theirs:
             return cls("take_turns", plan, theirs, pipe=ours)
 
-    def is_busy(self) -> bool:
+    def is_busy(self, signal: Connection | None) -> bool:
         """Waits a moment for it not to be."""
-        return not wait([self.process.sentinel, *filter(None, [self.pipe])], POLL_SECONDS)
+        return not wait([self.process.sentinel, *filter(None, [self.pipe, signal])], POLL_SECONDS)
 
     def is_fit_for_more(self) -> bool:
         with contextlib.suppress(EOFError, OSError):
@@ -138,6 +154,36 @@ def _read_events(path: Path) -> list[Event]:
     return events
 
 
+class Task:
+    """What one child is doing."""
+
+    def __init__(self, worker: Worker, folder: Path, stop: threading.Event, until: float) -> None:
+        self._worker, self._folder, self._stop, self._until = worker, folder, stop, until
+        self._heard, self._deadline = 0, time.monotonic() + START_SECONDS
+
+    def events(self) -> list[Event]:
+        return _read_events(self._folder / EVENTS)
+
+    def watch(self, signal: Connection | None = None, beside: "Task | None" = None) -> str:
+        """Until the child ends, must be stopped or writes to `signal`. Returns why, in case it was not done."""
+        while self._worker.is_busy(signal):
+            if (size := (self._folder / EVENTS).stat().st_size) != self._heard:
+                in_a_cell = [event[0] for event in self.events()[-1:]] == ["statement"]
+                allowed = STATEMENT_SECONDS + 2 if in_a_cell else EXERCISE_SECONDS
+                self._heard, self._deadline = size, time.monotonic() + allowed
+            if self._stop.is_set() or time.monotonic() > min(self._deadline, self._until):
+                return TOO_LONG
+            if reason := self._over_a_limit():
+                return reason
+            if beside and beside._over_a_limit():
+                beside._worker.end()
+        return ENDED
+
+    def _over_a_limit(self) -> str:
+        return over_a_limit(self._worker.process.pid, self._folder / SCRATCH)
+
+
+@contextlib.contextmanager
 def launch(
     function: str,
     plan: Plan,
@@ -145,11 +191,8 @@ def launch(
     stop: threading.Event,
     until: float,
     idle: "SimpleQueue[Worker] | None" = None,
-) -> tuple[list[Event], str]:
-    """Returns what the child reported, and why it ended if it did not say that it was done.
-
-    The child is a new one, unless there is a queue of `idle` ones to take it from and return it to.
-    """
+) -> Iterator[Task]:
+    """The child is a new one, unless there is a queue of `idle` ones to take it from and return it to."""
     with tempfile.TemporaryDirectory(prefix="grading-", ignore_cleanup_errors=True) as name:
         folder = Path(name).resolve()
         (folder / SCRATCH).mkdir()
@@ -159,17 +202,15 @@ def launch(
             if worker.pipe:
                 with contextlib.suppress(OSError):  # It has ended, which the watch will report.
                     worker.pipe.send((function, folder, *arguments))
-            reason = _watch(worker, folder, stop, until)
+            yield Task(worker, folder, stop, until)
         finally:
             if idle is not None and worker.is_fit_for_more():
                 idle.put(worker)
             else:
                 worker.end()
-        events = _read_events(folder / EVENTS)
     # On a full disk, right answers would fail.
     if shutil.disk_usage(folder.parent).free < LEAST_FREE_BYTES:
         raise SetupError(f"The disk that holds {folder.parent} is nearly full, so nothing was scored.")
-    return events, reason
 
 
 def _next_of(idle: "SimpleQueue[Worker]", plan: Plan) -> Worker:
@@ -177,18 +218,3 @@ def _next_of(idle: "SimpleQueue[Worker]", plan: Plan) -> Worker:
         return idle.get_nowait()
     except Empty:
         return Worker.taking_turns(plan)
-
-
-def _watch(worker: Worker, folder: Path, stop: threading.Event, until: float) -> str:
-    heard, deadline = 0, time.monotonic() + START_SECONDS
-    while True:
-        if not worker.is_busy():
-            return N_("it ended or crashed the process")
-        if (size := (folder / EVENTS).stat().st_size) != heard:
-            in_a_cell = [event[0] for event in _read_events(folder / EVENTS)[-1:]] == ["statement"]
-            allowed = STATEMENT_SECONDS + 2 if in_a_cell else EXERCISE_SECONDS
-            heard, deadline = size, time.monotonic() + allowed
-        if stop.is_set() or time.monotonic() > min(deadline, until):
-            return TOO_LONG
-        if reason := over_a_limit(worker.process.pid, folder / SCRATCH):
-            return reason

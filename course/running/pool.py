@@ -7,18 +7,15 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cache
 from pathlib import Path
 from queue import SimpleQueue
 from typing import TypeVar
 
-from course import ipynb
-from course.lessons import published_notebook
-from course.running.cells import cells_to_run, demonstrations
-from course.running.jobs import NOTEBOOK_SECONDS, Job, Plan, Program, Report
-from course.running.launch import START_SECONDS, TOO_LONG, Worker, forks, launch, start_server
-from course.running.scoring import Scoring
-from shared.catalogue import COURSE
+from course.own_exercises import OwnExercises
+from course.running.jobs import CaseFacts, Plan, Program, Report
+from course.running.launch import START_SECONDS, Worker, forks, launch, start_server
+from course.running.notebook_run import NotebookRun, Rules
+from course.running.vetting import vet_private_cases
 from shared.settings import SetupError
 
 Item = TypeVar("Item")
@@ -37,12 +34,6 @@ class CannotIsolate(SetupError):
         )
 
 
-@cache
-def _skippable(lesson: str, language: str) -> set[str]:
-    code = ipynb.code_of(published_notebook(lesson, language))
-    return demonstrations(code, COURSE.names.get(lesson, ()))
-
-
 class Pool:
     """One for each run of a command, since the fork server keeps the first plan that it is given."""
 
@@ -54,12 +45,12 @@ class Pool:
         self._idle: SimpleQueue[Worker] | None = None
         if plan.one_author and not forks(plan):
             self._idle, self._workers = SimpleQueue(), min(self._workers, MOST_TAKING_TURNS)
-        start_server(plan)
-        events, _reason = launch(
-            "describe", plan, stop=self._stop, until=time.monotonic() + 2 * START_SECONDS, idle=self._idle
-        )
-        said = dict(map(tuple, events))
-        if "points" not in said:
+        theirs, until = plan.for_students(), time.monotonic() + 2 * START_SECONDS
+        start_server(theirs)
+        with launch("describe", theirs, stop=self._stop, until=until, idle=self._idle) as task:
+            task.watch()
+            said = dict(map(tuple, task.events()))
+        if "decoys" not in said:
             self.close()
             raise SetupError(said.get("broken", "The process that runs notebooks could not start."))
         if "isolation" not in said:
@@ -70,9 +61,15 @@ class Pool:
                     f"Student code could read {path}, since it lies among Python's own files. Move it."
                 )
         self.points: dict[str, dict[str, float]] = said["points"]
-        self.case_titles: dict[str, list[str]] = said["titles"]
+        cases = {name: [CaseFacts(**one) for one in its] for name, its in said["cases"].items()}
+        self.case_titles = {name: [case.title for case in its] for name, its in cases.items()}
         """By exercise, in English."""
         self.isolation: str = said["isolation"]
+        own = OwnExercises(Path(plan.own_exercises) if plan.own_exercises else None)
+        self.rules = Rules(
+            theirs, own.secret_seed(plan.seed), self.points, cases, said["decoys"], self._stop, self._idle
+        )
+        self.rules.to_confirm.update(vet_private_cases(own, self.rules))
 
     def close(self) -> None:
         """Ends the processes that one author's notebooks took turns in."""
@@ -96,36 +93,7 @@ class Pool:
                 raise
 
     def run(self, program: Program) -> Report:
-        """After a fatal statement or answer, the notebook runs again without it."""
-        scoring = Scoring(self.points[program.lesson], program.language)
-        kept = cells_to_run(program.cells, _skippable(program.lesson, program.language))
-        left_out: dict[tuple[int, int], str] = {}
-        until = time.monotonic() + NOTEBOOK_SECONDS
-        while waiting := scoring.waiting():
-            if time.monotonic() > until or self._stop.is_set():
-                scoring.slow = True
-                return scoring.report(
-                    scoring.say("The notebook ran for more than {n} seconds.", n=NOTEBOOK_SECONDS)
-                )
-            job = Job(program, [index + 1 for index in kept], waiting, left_out)
-            events, reason = launch("run_job", self.plan, job, stop=self._stop, until=until, idle=self._idle)
-            scoring.unsteady |= events[-1:] != [["done"]]
-            scoring.slow |= reason == TOO_LONG
-            try:
-                scoring.hear(events)
-                match events[-1:]:
-                    case [["done"]] if scoring.waiting() != waiting:
-                        pass
-                    case [["statement", number, place]] if (number, place) not in left_out:
-                        why = left_out[number, place] = scoring.say(reason)
-                        scoring.note("A statement in code cell {n} was left out: {why}.", n=number, why=why)
-                    case [["exercise", name]] if name in scoring.waiting():
-                        scoring.fail(name, reason)
-                    case _:
-                        raise ValueError(events[-1:])
-            except (ValueError, TypeError, KeyError, ArithmeticError):
-                return scoring.report(scoring.say("The notebook broke the process that was checking it."))
-        return scoring.report()
+        return NotebookRun(program, self.rules).score().report()
 
     def run_again(self, program: Program, first: Report) -> Report:
         """For a slow run, once nothing else is running. Each exercise keeps its better result."""
@@ -134,6 +102,7 @@ class Pool:
             return first if second.gave_up else second
         pairs = zip(second.results, first.results, strict=True)
         second.unsteady |= any(a.score < b.score for a, b in zip(second.results, first.results, strict=True))
+        second.tampering = second.tampering or first.tampering
         second.results = [max(pair, key=lambda result: result.score) for pair in pairs]
         failed = {result.name for result in second.results if result.status != "passed"}
         second.lacked = {name: what for name, what in second.lacked.items() if name in failed}

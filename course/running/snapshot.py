@@ -70,7 +70,9 @@ class Snapshot:
         self._functions = list({value for value in values if isinstance(value, FunctionType)})
         self._code = list(map(CODE, self._functions))
         cases = [case for exercise in exercises for case in exercise.cases]
-        self._cells = [(c, c.cell_contents) for case in cases for c in getattr(case.run, "__closure__", 0) or ()]
+        self._cells = [
+            (c, c.cell_contents) for case in cases for c in getattr(case.run, "__closure__", 0) or ()
+        ]
         self._lists = [(exercise.cases, list(exercise.cases)) for exercise in exercises]
 
     def restore(self) -> list[str]:
@@ -102,12 +104,20 @@ class Snapshot:
         for name in sorted(now.keys() | saved.keys()):
             old, new = saved.get(name, ABSENT), now.get(name, ABSENT)
             full_name = f"{getattr(owner, '__name__', type(owner).__name__)}.{name}"
-            if old is not new and full_name not in THE_NOTEBOOK_S_TO_SET and self._matters(owner, name, old, new):
+            if (
+                old is not new
+                and full_name not in THE_NOTEBOOK_S_TO_SET
+                and self._matters(owner, name, old, new)
+            ):
                 delattr(owner, name) if old is ABSENT else setattr(owner, name, old)
                 yield full_name
 
     def _matters(self, owner: Any, name: str, old: object, new: object) -> bool:
-        if old is ABSENT and isinstance(owner, ModuleType) and (owner is builtins or name not in vars(builtins)):
+        if (
+            old is ABSENT
+            and isinstance(owner, ModuleType)
+            and (owner is builtins or name not in vars(builtins))
+        ):
             return False  # A new name that hides nothing.
         if id(owner) in self._ours and old is not ABSENT:
             return not name.startswith("_abc")

@@ -1,4 +1,4 @@
-"""Reasons to think that a learner has earned more than running their notebooks gives."""
+"""Reasons to think that a learner has not earned just what running their notebooks gives."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -49,6 +49,8 @@ def _doubts_about(attempt: Attempt, report: Report, to_beat: float) -> Iterator[
 def doubts(attempts: list[Attempt], counted: Attempt, reports: Reports) -> list[Doubt]:
     """In the current language."""
     report = reports[counted.key]
-    if report.is_full:
-        return []
-    return [doubt for one in attempts for doubt in _doubts_about(one, reports[one.key], report.score)]
+    everything = frozenset(result.name for result in report.results)
+    found = [Doubt(counted, report.tampering, everything)] if report.tampering and not report.gave_up else []
+    if report.is_full and not report.gave_up:
+        return found
+    return found + [doubt for one in attempts for doubt in _doubts_about(one, reports[one.key], report.score)]

@@ -54,14 +54,10 @@ class Result:
         return score_of([outcome for outcome in self.outcomes if not outcome.private], self.max_score)
 
     @property
-    def private_points(self) -> tuple[float, float]:
-        """The part of the score, and of the points, that the instructor's private cases stand for."""
-        private = [outcome for outcome in self.outcomes if outcome.private]
-        if not private:
-            return 0.0, 0.0
-        earned = _earned(private) and self.score * _earned(private) / _earned(self.outcomes)
-        share = sum(o.weight for o in private) / sum(o.weight for o in self.outcomes)
-        return round(earned, 2), round(self.max_score * share, 2)
+    def private_score(self) -> float:
+        """The part of the score that the instructor's private cases earned."""
+        earned = _earned([outcome for outcome in self.outcomes if outcome.private])
+        return earned and round(self.score * earned / _earned(self.outcomes), 2)
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Result":

@@ -10,7 +10,7 @@ from shared.checking.blame import explain
 from shared.checking.deadline import run_with_deadline
 from shared.checking.exercise import Case, Exercise
 from shared.checking.result import Outcome, Result
-from shared.checking.trial import Builder, Trial, todos_reached
+from shared.checking.trial import Builder, Failure, Trial, todos_reached
 from shared.settings import during_check
 from shared.translation import _
 
@@ -88,6 +88,12 @@ def _wrong_kind(exercise: Exercise, answer: object) -> str:
     )
 
 
+def _prove_it_can_fail(trial: Trial) -> None:
+    """An answer can find its trial among the frames that called it."""
+    if type(trial) is not Trial or vars(trial).keys() & vars(Trial).keys():
+        raise Failure(_("The answer changed the check that was trying it."))
+
+
 def _run_case(case: Case, answer: object, trial: Trial) -> tuple[str, bool]:
     """What went wrong, if anything, and whether it was the time."""
     # Here, so that reading results does not load LangChain.
@@ -100,6 +106,7 @@ def _run_case(case: Case, answer: object, trial: Trial) -> tuple[str, bool]:
             with own_model_only():
                 if inspect.iscoroutine(pending := case.run(answer, trial)):
                     asyncio.run(pending)
+            _prove_it_can_fail(trial)
         except BaseException as error:  # An answer may call exit().
             problems.append(explain(error, case.run.__code__.co_filename) or type(error).__name__)
 

@@ -37,6 +37,14 @@ HOW_TO_UPLOAD = {
     "`feedback.zip` as multiple feedback files.",
 }
 UNDATED = "When you upload a correction, tick “Allow updating records that have been modified more recently”."
+SOME_OUTSIDE = (
+    "Points “judged outside” come from your private cases, which ran where no student's code can forge or read "
+    "them. The rest come from public cases, in the student's own process, which is watched for tampering."
+)
+NONE_OUTSIDE = (
+    "No point was judged outside the student's own process. That process is watched for tampering, but only "
+    "private cases cannot be forged."
+)
 
 
 @dataclass(frozen=True)
@@ -132,6 +140,8 @@ class Overview:
         blocks = [paragraph(prose(self.counts())), *self._next_steps()]
         blocks.append(student_table(by_name, self._link, self.gradebook))
         graded = [mark for record in self.records for mark in record.marks if mark.score is not None]
+        has_private_cases = any(o.private for mark in graded for r in mark.results for o in r.outcomes)
+        blocks.append(paragraph(prose(SOME_OUTSIDE if has_private_cases else NONE_OUTSIDE)))
         for lesson in sorted({str(mark.lesson) for mark in graded}):
             blocks += lesson_statistics(lesson, [m for m in graded if m.lesson == lesson], self.case_titles)
         style, script = (

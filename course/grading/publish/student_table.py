@@ -26,8 +26,9 @@ def _cell(sort: object, shown: str, *small: str, figure: bool = True) -> str:
 def _score(mark: Mark | None) -> str:
     if mark is None or mark.score is None:
         return _cell(None, "review" if mark else "")
+    outside = f"judged outside: {mark.judged_outside:g}" if mark.judged_outside else ""
     on_time = "" if mark.on_time_score is None else f"on time: {mark.on_time_score:g}"
-    return _cell(mark.score, f"{mark.score:g} / {mark.max_score:g}", on_time)
+    return _cell(mark.score, f"{mark.score:g} / {mark.max_score:g}", outside, on_time)
 
 
 def _uploaded(record: Record) -> str:

@@ -34,11 +34,17 @@ def _submission(record: Record, mark: Mark) -> dict[str, Any]:
         **_who(record),
         **{
             name: getattr(mark, name)
-            for name in (*plain, "provisional_score", "language", "comments", "flags")
+            for name in (*plain, "judged_outside", "provisional_score", "language", "comments", "flags")
         },
         "notes": [*(review.why for review in mark.reviews), *mark.notes],
         "exercises": [
-            {"name": r.name, "score": mark.score_of(r), "max_score": r.max_score, "message": r.message}
+            {
+                "name": r.name,
+                "score": mark.score_of(r),
+                "max_score": r.max_score,
+                "judged_outside": r.private_score,
+                "message": r.message,
+            }
             for r in mark.results
         ],
     }
