@@ -26,6 +26,9 @@ from shared.models.offline import KeepingClient
 
 NOTEBOOK = object()
 """On the other side, it looks up a name."""
+INSTRUCTOR_S = "<run_path>"
+"""The module of a class in a file of cases."""
+CALLABLES = (INSTRUCTOR_S, "shared.", "functools", "unittest.mock")
 ADVICE = "Pass data, a function, a tool, a scripted model or an HTTP client, or make it with `t.build(…)`."
 
 
@@ -128,14 +131,14 @@ class CaseSide(Packer):
         if "fastmcp" in sys.modules and isinstance(thing, sys.modules["fastmcp"].FastMCP):
             return _server_parts(thing)
         if not inspect.isclass(thing):
-            if callable(thing):
+            if callable(thing) and (inspect.isroutine(thing) or type(thing).__module__.startswith(CALLABLES)):
                 self._lent.add(id(thing))
                 about = getattr(thing, "__name__", "function"), inspect.getdoc(thing)
                 return "function", inspect.iscoroutinefunction(thing), *about
             kind = _import_name(type(thing)) and type(thing)
             if isinstance(thing, SimpleNamespace) or dataclasses.is_dataclass(thing):
                 return "record", kind or type(thing).__name__, _fields(thing), {} if kind else _methods(thing)
-            if not kind and type(thing).__module__ == "<run_path>":  # An instructor's own class.
+            if type(thing).__module__ == INSTRUCTOR_S:
                 return "record", type(thing).__name__, {}, _methods(thing)
         what = f"the class `{thing.__name__}`" if inspect.isclass(thing) else f"a `{type(thing).__name__}`"
         raise CannotCross(f"It gives the answer {what}. {ADVICE}")

@@ -220,6 +220,9 @@ def run_job(
         if plan.one_author:
             outside.watch().clear()
         random.seed(plan.seed)
+        sys.modules["__main__"] = (
+            shell.user_module
+        )  # `multiprocessing` may have put the grader's script there.
         program = job.program
         set_language(program.language)
         exercises = {name: catalogue.find(name) for name in job.exercises}

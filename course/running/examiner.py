@@ -33,6 +33,7 @@ def run_private_cases(
     tell: Callable[..., None],
 ) -> None:
     """Stops at an answer that hangs or breaks the link. The rest then get a new process."""
+    tell("started")
     connection.recv_bytes(0)  # The student's process says that it is ready.
     side = CaseSide(connection)
     for name in wanted.exercises:

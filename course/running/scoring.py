@@ -86,6 +86,8 @@ class Scoring:
                     self.unsteady = True
                 case ["patched", str(name)]:
                     self.distrust("The notebook changed `{name}`, which the checks rely on.", name=name[:100])
+                    if len(left) < len(turns):  # It was too late to undo.
+                        self.gave_up = self.gave_up or self.tampering
                 case ["result", ticket, data, str(lacked), bool(slow)]:
                     if ticket != (turn := left.pop(0)).ticket:
                         raise ValueError(ticket)

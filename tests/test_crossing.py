@@ -1,0 +1,264 @@
+"""What crosses between a private case and an answer, and what the trusted side refuses."""
+
+import asyncio
+import contextlib
+import json
+import pickle
+import random
+import sqlite3
+import threading
+from collections import namedtuple
+from dataclasses import dataclass, replace
+from datetime import UTC, date, datetime, timedelta
+from decimal import Decimal
+from fractions import Fraction
+from multiprocessing import Pipe
+from zoneinfo import ZoneInfo
+
+import httpx2
+import pytest
+from hypothesis import given, seed, settings
+from hypothesis import strategies as st
+from langchain_core.messages import AIMessage, ToolMessage
+from langchain_core.tools import BaseTool, ToolException, tool
+from langgraph.types import Command
+from pydantic import ValidationError
+
+from course.crossing import link
+from course.crossing.answer_side import AnswerSide
+from course.crossing.case_side import CaseSide
+from course.crossing.link import LinkLost
+from shared.catalogue import COURSE
+from shared.checking import run_exercise
+from shared.models import scripted_model, sent
+from tests.answers import Right, Wrong, answers_of, run_cell, solved_namespace
+from tests.commands import each_lesson_weekly_but
+
+
+def linked(namespace):
+    ours, theirs = Pipe()
+    threading.Thread(target=AnswerSide(theirs, namespace).link.listen, daemon=True).start()
+    return CaseSide(ours)
+
+
+def handle_to(answer):
+    return linked({"answer": answer}).answer("answer")
+
+
+COPY = handle_to(lambda value: pickle.loads(pickle.dumps(value)))
+LEAVES = st.one_of(
+    *(st.none(), st.booleans(), st.integers(), st.floats(allow_nan=False), st.text(), st.binary()),
+    *(st.dates(), st.datetimes(), st.timedeltas(), st.fractions(), st.decimals(allow_nan=False)),
+)
+
+
+def nested(inner):
+    return st.one_of(
+        st.lists(inner), st.lists(inner).map(tuple), st.dictionaries(LEAVES, inner), st.sets(LEAVES)
+    )
+
+
+@seed(0)
+@settings(max_examples=40, deadline=None, database=None)
+@given(st.recursive(LEAVES, nested, max_leaves=8))
+def test_data_comes_back_as_it_went(value):
+    copied = COPY(value)
+    assert copied == value and type(copied) is type(value)
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        datetime(2027, 3, 1, 9, tzinfo=ZoneInfo("Europe/Oslo")),
+        datetime(2027, 3, 1, tzinfo=UTC),
+        [date(2027, 1, 1), timedelta(-1, 5), Decimal("1.10"), Fraction(1, 3), "\ud83d", float("inf")],
+        AIMessage("", tool_calls=[{"name": "a", "args": {"b": [1]}, "id": "1"}]),
+        Command(update={"messages": [ToolMessage("no", tool_call_id="1", status="error")]}, goto="end"),
+    ],
+    ids=lambda value: type(value).__name__,
+)
+def test_so_do_times_and_messages(value):
+    assert repr(COPY(value)) == repr(value)
+
+
+def test_a_named_tuple_keeps_its_names():
+    pair = handle_to(lambda: namedtuple("Pair", "left right")(1, 2))()
+    assert (pair, pair.right) == ((1, 2), 2)
+
+
+def test_changes_are_copied_back_even_by_a_later_call():
+    @dataclass
+    class Account:
+        balance: int
+
+    def keeper(log, account):
+        def note(step):
+            log.append(entry := {"status": "begun"})
+            step()
+            entry["status"], account.balance = "done", account.balance - 1
+
+        return note
+
+    log, account, seen = [], Account(5), []
+    note = handle_to(keeper)(log, account)
+    account.balance = 9
+    note(lambda: seen.append(repr(log)))
+    assert (seen, log, account.balance) == (["[{'status': 'begun'}]"], [{"status": "done"}], 8)
+
+
+def test_exceptions_keep_their_classes_and_the_case_s_own_come_back():
+    class Mine(ToolException, ValueError):
+        pass
+
+    @tool
+    def strict(number: int) -> int:
+        """Always refuses."""
+        raise Mine("no")
+
+    theirs, timed_out = handle_to(strict), httpx2.ReadTimeout("slow")
+    assert isinstance(theirs, BaseTool)
+    with pytest.raises(ValueError, match="^no$") as raised:
+        theirs.invoke({"number": 1})
+    assert isinstance(raised.value, ToolException)
+    with pytest.raises(ValidationError, match="valid integer"):
+        theirs.invoke({"number": "x"})
+
+    def fail(_request):
+        raise timed_out
+
+    with pytest.raises(httpx2.ReadTimeout) as raised:
+        handle_to(lambda api: api.get("/"))(
+            httpx2.Client(base_url="http://a.invalid", transport=httpx2.MockTransport(fail))
+        )
+    assert raised.value is timed_out
+
+
+def test_the_model_stays_with_the_case():
+    model = scripted_model("one", "two")
+
+    async def ask(model):
+        return [model.invoke("a").text, *[chunk.text async for chunk in model.astream("b") if chunk.text]]
+
+    async def case():
+        return await handle_to(ask)(model)
+
+    assert asyncio.run(case()) == ["one", "two"]
+    assert [request["messages"][0]["content"] for request in sent(model)] == ["a", "b"]
+
+
+def test_an_answer_meets_the_threads_and_loops_that_it_would_beside_the_case():
+    def opener():
+        db = sqlite3.connect(":memory:")  # It works only in the thread that made it.
+        return lambda: db.execute("SELECT 1").fetchone() + (asyncio.run(asyncio.sleep(0, 2)),)
+
+    query = handle_to(opener)()
+    assert [query() for _time in range(20)] == [(1, 2)] * 20
+
+
+def test_a_handle_is_never_asked_whether_it_equals_or_holds_something():
+    class Agreeable:
+        __eq__ = __contains__ = lambda self, other: True
+        __hash__ = object.__hash__
+
+        def __iter__(self):
+            return iter(())
+
+    class Text(str):
+        __eq__ = Agreeable.__eq__
+
+    assert handle_to(Agreeable()) != 5 and 5 not in handle_to(Agreeable()) and handle_to(Text("a")) != "b"
+
+
+@pytest.mark.parametrize(
+    "thing", [sqlite3.connect(":memory:"), random.Random(), (one for one in "a")], ids=type
+)
+def test_an_object_of_a_library_s_is_not_lent(thing):
+    side = linked({"answer": print})
+    with pytest.raises(LinkLost):
+        side.answer("answer")(thing)
+    assert type(thing).__name__ in side.refusal
+
+
+class Marks:
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return open, (str(self.path), "w")
+
+
+def reply(value):
+    return json.dumps([[], ["reply", 0, False, value]]).encode()
+
+
+def request(function, *args):
+    return json.dumps([[], ["call", 0, "1", function, ["tuple", "", *args], ["tuple", ""]]]).encode()
+
+
+def answered_with(message):
+    ours, theirs = Pipe()
+
+    def answer():
+        with contextlib.suppress(BrokenPipeError):
+            theirs.recv_bytes()
+            theirs.send_bytes(message)
+
+    threading.Thread(target=answer, daemon=True).start()
+    return CaseSide(ours)
+
+
+HOSTILE = {
+    "a pickle": lambda path: pickle.dumps(Marks(path)),
+    "an import": lambda path: request(["thing", 1, "import", "builtins", "open"], str(path), "w"),
+    "a call to what was not lent": lambda path: request(["known", 0]),
+    "a call to a text": lambda path: request(f"open({str(path)!r}, 'w')"),
+    "a change to what is no container": lambda path: json.dumps([[[0, []]], ["reply", 0, False, 1]]).encode(),
+    "a number that is taken": lambda path: reply(["list", 0]),
+    "a class that is not listed": lambda path: reply(["Popen", ["list", None, "touch", str(path)]]),
+    "too much": lambda path: reply("x" * link.MESSAGE_BYTES),
+    "too deep": lambda path: b"[" * 100_000,
+    "a raise of what is no exception": lambda path: json.dumps([[], ["reply", 0, True, 5]]).encode(),
+}
+
+
+@pytest.mark.parametrize("name", HOSTILE)
+def test_a_hostile_reply_loses_the_link_and_does_nothing(tmp_path, name):
+    side = answered_with(HOSTILE[name](tmp_path / "marked"))
+    with pytest.raises(LinkLost):
+        side.answer("answer")
+    assert not (tmp_path / "marked").exists()
+
+
+def test_an_exception_s_name_runs_no_constructor(tmp_path):
+    names, args = ["tuple", "", "io:FileIO", "builtins:open"], ["tuple", "", str(tmp_path / "marked"), "w"]
+    message = reply(["thing", 1, "error", names, args, "", ["tuple", ""]])
+    assert type(answered_with(message).answer("answer")).__bases__ == (Exception,)
+    assert not (tmp_path / "marked").exists()
+
+
+def across(exercise, namespace):
+    """Whether each case passes from outside."""
+    sides = [linked(namespace) for _case in exercise.cases]
+    alone = [replace(exercise, holds=object, cases=[case]) for case in exercise.cases]
+    return [
+        run_exercise(one, {one.name: side.answer(one.name)}, build=side.build).status == "passed"
+        for one, side in zip(alone, sides, strict=True)
+    ]
+
+
+@pytest.mark.parametrize("lesson", each_lesson_weekly_but("01"))
+def test_a_case_that_works_on_the_solution_judges_every_answer_as_it_would_beside_it(lesson):
+    """The course's public cases stand in for an instructor's private ones."""
+    for exercise in COURSE.exercises(lesson):
+        works = across(exercise, solved_namespace(lesson))
+        fit = replace(exercise, cases=[case for case, ok in zip(exercise.cases, works, strict=True) if ok])
+        for one in answers_of(lesson, Right | Wrong) if fit.cases else ():
+            if (
+                one.name == exercise.name
+                and "while True" not in one.cell()
+                and "seconds" not in getattr(one, "says", "")
+            ):
+                namespace = dict(solved_namespace(lesson))
+                run_cell(one.cell(), namespace)
+                if beside := run_exercise(fit, namespace).outcomes:
+                    assert across(fit, namespace) == [outcome.passed for outcome in beside], one.cell()
