@@ -14,7 +14,13 @@ from shared.settings import SetupError
 from shared.translation import _
 
 ENGINE = ("xllamacpp==2026.10.11549",)
-CONVERTER = ("gguf==0.19.0", "safetensors==0.8.0", "ml-dtypes==0.7.0", "numpy==2.4.6")
+CONVERTER = (
+    "gguf==0.19.0",
+    "safetensors==0.8.0",
+    "ml-dtypes==0.7.0",
+    "numpy==2.4.6; python_version < '3.15'",
+    "numpy==2.6.0; python_version >= '3.15'",
+)
 ILLEGAL_INSTRUCTION = (-4, 0xC000001D)
 KILLED = -9
 ENGINE_ERROR = re.compile(r"^[\d.]+ E .*?: (.+)", re.MULTILINE)
