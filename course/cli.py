@@ -59,8 +59,7 @@ def build_parser() -> argparse.ArgumentParser:
     export = learner_command("export", "turn your answers to lessons 16 and 17 into a project", "--from")
     export.add_argument("target", type=Path, metavar="DIR", help="a new or empty folder")
 
-    doctor = command("doctor", "check the set-up, and try your model")
-    doctor.add_argument("--lang", choices=languages(), help="the language")
+    learner_command("doctor", "check the set-up, and try your model")
 
     model = command("model", "put a small language model on this computer, and switch to it")
     model.add_argument("--lang", choices=languages(), help="the language")

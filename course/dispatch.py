@@ -41,7 +41,7 @@ def run(given: Namespace, rest: Sequence[str] = ()) -> None:
         case "doctor":
             from course.learner.doctor import doctor
 
-            doctor()
+            doctor(folder=given.folder, lang=given.lang)
         case "model" if given.serve is not None:
             from course.learner.relay import serve
 

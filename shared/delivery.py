@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from functools import wraps
 from typing import Any, Literal, TypeVar, cast
 
+from shared import tracing
+
 Mode = Literal["learner", "grade", "test", "test solved", "test unsolved", "test a model", "record"]
 View = TypeVar("View", bound=Callable[..., Any])
 VARIABLE = "COURSE_MODE"
@@ -19,6 +21,7 @@ VARIABLE = "COURSE_MODE"
 class Delivery:
     shows: bool = True
     may_use_a_real_model: bool = False
+    may_trace: bool = False
     asks_before_spending: bool = False
     records: bool = False
     is_strict: bool = False
@@ -35,7 +38,7 @@ class Delivery:
 
 
 DELIVERIES: dict[str, Delivery] = {
-    "learner": Delivery(may_use_a_real_model=True, asks_before_spending=True),
+    "learner": Delivery(may_use_a_real_model=True, may_trace=True, asks_before_spending=True),
     "grade": Delivery(shows=False),
     "test": Delivery(is_strict=True),
     "test solved": Delivery(is_strict=True, expected_status="passed"),
@@ -50,8 +53,8 @@ def delivery() -> Delivery:
 
 
 def environment_for(mode: Mode) -> dict[str, str]:
-    """For a process of ours, which sends no traces. Of LangSmith's switches, this one overrides the rest."""
-    return {VARIABLE: mode, "LANGSMITH_TRACING_V2": "false"}
+    """For a process of ours, which sends no traces."""
+    return {VARIABLE: mode, **tracing.OFF}
 
 
 def view(function: View) -> View:

@@ -23,21 +23,21 @@ class SetupError(RuntimeError):
         return [str(self)]
 
 
+def switch_environment(wanted: Mapping[str, str]) -> None:
+    for name in os.environ.keys() - wanted.keys():
+        del os.environ[name]
+    os.environ.update(wanted)
+
+
 @contextmanager
 def environment_of(variables: Mapping[str, str]) -> Iterator[None]:
     """For code that can be given a setting in no other way. The block sees only these variables."""
-
-    def switch(wanted: Mapping[str, str]) -> None:
-        for name in os.environ.keys() - wanted.keys():
-            del os.environ[name]
-        os.environ.update(wanted)
-
     before = dict(os.environ)
-    switch(variables)
+    switch_environment(variables)
     try:
         yield
     finally:
-        switch(before)
+        switch_environment(before)
 
 
 def edition() -> dict[str, Any]:

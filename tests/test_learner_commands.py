@@ -88,7 +88,7 @@ def test_a_write_that_fails_midway_damages_nothing(tmp_path, command):
 
 @thorough
 def test_doctor_finds_nothing_wrong_here():
-    assert course("doctor").stdout.count("✓") == 5
+    assert course("doctor").stdout.count("✓") == 6
 
 
 def test_an_old_python_gets_one_sentence():

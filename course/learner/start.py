@@ -1,13 +1,14 @@
 """`course start`."""
 
-import os
 import subprocess
 import sys
 from pathlib import Path
 from urllib.parse import quote
 
+from course.learner.jupyter import own_jupyter_environment
 from course.learner.workspace import Workspace
 from course.lessons import published
+from shared.settings import switch_environment
 from shared.translation import _, language
 
 
@@ -35,9 +36,9 @@ def start(folder: Path | None, lang: str | None, no_browser: bool, port: int, co
         [sys.executable, "-c", "import shared.notebook, langchain.agents"], stderr=subprocess.DEVNULL
     )
 
+    switch_environment(own_jupyter_environment())
     from jupyterlab.labapp import LabApp
 
-    os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"  # This environment's kernel, not another with the same name.
     LabApp.launch_instance(
         [
             f"--ServerApp.root_dir={workspace.root}",

@@ -10,6 +10,7 @@ from pathlib import Path
 from dotenv import dotenv_values, load_dotenv
 from langchain_core.language_models import BaseChatModel
 
+from shared import tracing
 from shared.delivery import delivery
 from shared.models.env_file import env_texts
 from shared.models.local import files
@@ -65,10 +66,12 @@ def chosen_model() -> Choice | LocalChoice | None:
     if kind.strip().lower() == "local":
         return LocalChoice(path.strip())
     choice = parse_choice(setting)
+    # The setting would hide the next change to the file, and tracing has been settled already.
+    to_stay_unset = {SETTING, *tracing.SWITCHES} - os.environ.keys()
     for text in texts:
         load_dotenv(stream=io.StringIO(text))
-    if from_the_shell is None:
-        os.environ.pop(SETTING, None)  # Or it would hide the next change to the file.
+    for name in to_stay_unset:
+        os.environ.pop(name, None)
     return choice
 
 

@@ -34,6 +34,10 @@ def comes_from_the_shell(name: str) -> bool:
     return name in os.environ and os.environ[name].strip() != _values().get(name)
 
 
+def only_in_the_shell(names: list[str]) -> list[str]:
+    return [name for name in names if os.environ.get(name) and not _values().get(name)]
+
+
 def overruled() -> list[str]:
     """The names that `.env` gives a value in vain."""
     return [name for name, value in _values().items() if value and comes_from_the_shell(name)]

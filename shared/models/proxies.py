@@ -18,7 +18,7 @@ def loopback_hosts(addresses: list[str]) -> list[str]:
     return [host.strip("[]").lower() for address in addresses for host in LOOPBACK_ADDRESS.findall(address)]
 
 
-def _refuse_unusable(name: str, proxy: str) -> None:
+def refuse_unusable(name: str, proxy: str) -> None:
     # The address is not repeated, since it may hold a password.
     kind = proxy.partition("://")[0].lower() if "://" in proxy else "http"
     if kind not in ("http", "https", "socks5", "socks5h"):
@@ -47,7 +47,7 @@ def bypass_proxies_on_loopback(addresses: list[str]) -> None:
     if not proxies or "*" in exempt:
         return
     for name, proxy in proxies.items():
-        _refuse_unusable(name.upper(), proxy)
+        refuse_unusable(name.upper(), proxy)
     if not getproxies_environment():
         # They are macOS's or Windows's own settings, which Python stops reading once NO_PROXY is set.
         os.environ.update(proxies)

@@ -125,6 +125,7 @@ def server(browser, tmp_path_factory):
     save(home / "jupyter_server_config.py", b"from tests import warm_kernels\nwarm_kernels.use_them()")
     environment = {
         "JUPYTER_CONFIG_DIR": str(home),
+        "COURSE_JUPYTER_CONFIG": str(home),
         "JUPYTER_RUNTIME_DIR": str(home),
         "COURSE_MODEL": "practice",
     }
