@@ -22,7 +22,6 @@ import signal
 import subprocess
 import sysconfig
 import tempfile
-import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
@@ -47,7 +46,7 @@ PIP_TO_UV = {
     "proxy": "ALL_PROXY",
 }
 CAUSES = {
-    "No module named ensurepip": "this Python lacks a part. Install the system's package python3-venv.",
+    "No module named (ensurepip|venv)": "this Python lacks a part. Install the system's package python3-venv.",
     "No space left|not enough space|quota exceeded": "the disk is full. The course needs about 1 GB.",
     "Permission denied|is denied|Read-only|another process": "a file is locked or read-only. Close the course's "
     "other windows, pause any syncing, or move the folder.",
@@ -71,10 +70,9 @@ spec.loader.exec_module(sys.modules[__name__])
 """
 
 
-def run(*arguments: object, env: "dict[str, str] | None" = None) -> str:
-    command = [str(one) for one in (PYTHON, "-P", *arguments)]
-    said = subprocess.check_output(command, cwd=ROOT, env=env, stderr=subprocess.PIPE)
-    return said.decode(errors="replace")
+def run(*arguments: object, python: object = PYTHON, env: "dict[str, str] | None" = None) -> bytes:
+    command = [str(one) for one in (python, "-P", *arguments)]
+    return subprocess.check_output(command, cwd=ROOT, env=env, stderr=subprocess.PIPE)
 
 
 def numbers(version: str) -> "list[int]":
@@ -114,7 +112,7 @@ def index_settings() -> "dict[str, str]":
     found = {
         name.removeprefix("default-"): ast.literal_eval(value).replace("\n", " ").strip()
         for section in ("global", "install", ":env:")
-        for name, value in re.findall("(?m)^" + section + r"\.([\w-]+)=(.+)", listed)
+        for name, value in re.findall("(?m)^" + section + r"\.([\w-]+)=(.+)", os.fsdecode(listed))
     }
     # pip passes over a folder that is not there, and uv would stop.
     links = map(os.path.expanduser, found.get("find-links", "").split())
@@ -157,7 +155,7 @@ def link_course(packages: Path) -> None:
 def look_inside() -> "tuple[str, Path] | None":
     """The kind of Python in `.venv` and its folder of packages, unless it has broken or lost them."""
     try:
-        kind, folder = run("-c", DESCRIBE).splitlines()[-2:]
+        kind, folder = os.fsdecode(run("-c", DESCRIBE)).splitlines()[-2:]
     except (OSError, subprocess.CalledProcessError):
         return None
     packages = Path(folder).resolve()
@@ -183,7 +181,7 @@ def set_up() -> None:
         sys.exit("Nothing was installed. The course needs " + obstacle() + ".")
     print("Repairing or updating the course." if stamp else "Setting up the course. This happens once.")
     if is_new:
-        venv.create(VENV, clear=True, symlinks=not WINDOWS)
+        run("-m", "venv", "--clear", "--without-pip", VENV, python=sys.executable)
         UNFINISHED.touch()
         with (VENV / "pyvenv.cfg").open("a") as config:
             config.write("relocatable = true\n")  # uv then writes programs that survive a move.
