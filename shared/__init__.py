@@ -5,10 +5,9 @@ from importlib import import_module
 from typing import Any
 
 from shared import tracing
-from shared.delivery import delivery
 
 # Importing this package is the one thing that every lesson and command does, however it was started.
-tracing.settle(delivery().may_trace)
+tracing.settle()
 if sys.version_info >= (3, 12):
     import_module("shared.nested_loops").replace_nest_asyncio()
 

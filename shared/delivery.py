@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from functools import wraps
 from typing import Any, Literal, TypeVar, cast
 
-from shared import tracing
-
 Mode = Literal["learner", "grade", "test", "test solved", "test unsolved", "test a model", "record"]
 View = TypeVar("View", bound=Callable[..., Any])
 VARIABLE = "COURSE_MODE"
+NO_TRACING = {"LANGSMITH_TRACING_V2": "false"}
+"""Of LangSmith's switches, this one overrides the rest."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def delivery() -> Delivery:
 
 def environment_for(mode: Mode) -> dict[str, str]:
     """For a process of ours, which sends no traces."""
-    return {VARIABLE: mode, **tracing.OFF}
+    return {VARIABLE: mode, **NO_TRACING}
 
 
 def view(function: View) -> View:

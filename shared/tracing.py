@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from shared import settings
+from shared.delivery import NO_TRACING, delivery
 
 PREFIXES = ("LANGSMITH_", "LANGCHAIN_")
 SWITCHES = (
@@ -13,8 +14,6 @@ SWITCHES = (
     "LANGCHAIN_HANDLER",
     "FASTAPI_OTEL_AUTO_CONFIGURE",
 )
-OFF = {"LANGSMITH_TRACING_V2": "false"}
-"""Of LangSmith's switches, this one overrides the rest."""
 IN_THE_SHELL = [name for name in SWITCHES if os.environ.get(name, "").lower() not in ("", "0", "false")]
 
 
@@ -30,12 +29,12 @@ def asked_for() -> dict[str, str]:
     return values if any(values.get(name) == "true" for name in SWITCHES) else {}
 
 
-def settle(may_trace: bool) -> None:
+def settle() -> None:
     """Only a learner's kernel reads `.env`, so that no key reaches a process that grades."""
     for name in SWITCHES:
         os.environ.pop(name, None)
-    if not may_trace:
-        os.environ.update(OFF)
+    if not delivery().may_trace:
+        os.environ.update(NO_TRACING)
     elif "ipykernel" in sys.modules and not os.environ.get("PYTHON_DOTENV_DISABLED"):
         os.environ.update(asked_for())
     if langsmith := sys.modules.get("langsmith.utils"):

@@ -88,7 +88,7 @@ def test_tracing_that_langsmith_has_already_noticed_is_turned_off():
     os.environ["LANGCHAIN_TRACING_V2"] = "true"
     get_env_var.cache_clear()
     assert tracing_is_enabled()
-    tracing.settle(may_trace=True)
+    tracing.settle()
     assert not tracing_is_enabled()
 
 
