@@ -9,6 +9,7 @@ from typing import Any
 from shared.checking.blame import explain
 from shared.checking.deadline import run_with_deadline
 from shared.checking.exercise import Case, Exercise
+from shared.checking.output_cap import output_capped
 from shared.checking.result import Outcome, Result
 from shared.checking.trial import Builder, Failure, Trial, todos_reached
 from shared.settings import during_check
@@ -17,6 +18,7 @@ from shared.translation import _
 CASE_SECONDS = 5.0
 
 
+@output_capped()
 def run_exercise(
     exercise: Exercise, namespace: Mapping[str, Any], seed: str = "0", build: Builder = operator.call
 ) -> Result:
