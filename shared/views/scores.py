@@ -15,13 +15,17 @@ def _scorers(evaluations: Iterable[Results]) -> list[str]:
     )
 
 
-def _verdict(marks: Mapping[str, object], scorer: str) -> str:
-    return "-" if scorer not in marks else "✓" if marks[scorer] else "✗"
+def _verdict(marks: Mapping[str, object], scorer: str) -> Block:
+    if scorer not in marks:
+        return text("-")
+    mark, kind = ("✓", "yes") if marks[scorer] else ("✗", "no")
+    return Block(f'<b class="verdict {kind}">{mark}</b>', mark)
 
 
 def _rate(verdicts: list[object]) -> Block:
     passed = sum(map(bool, verdicts))
-    return inline(bar(passed, len(verdicts)), f"{passed}/{len(verdicts)}")
+    rate = inline(bar(passed, len(verdicts)), f"{passed}/{len(verdicts)}")
+    return Block(f'<div class="rate">{rate.html}</div>', rate.plain)
 
 
 def scorecard(results: Results) -> Block:
