@@ -23,6 +23,7 @@ class Delivery:
     may_use_a_real_model: bool = False
     may_trace: bool = False
     asks_before_spending: bool = False
+    keeps_files: bool = False
     records: bool = False
     is_strict: bool = False
     """A test passes any cell that does not raise, so what a learner would only be shown has to."""
@@ -38,7 +39,9 @@ class Delivery:
 
 
 DELIVERIES: dict[str, Delivery] = {
-    "learner": Delivery(may_use_a_real_model=True, may_trace=True, asks_before_spending=True),
+    "learner": Delivery(
+        may_use_a_real_model=True, may_trace=True, asks_before_spending=True, keeps_files=True
+    ),
     "grade": Delivery(shows=False),
     "test": Delivery(is_strict=True),
     "test solved": Delivery(is_strict=True, expected_status="passed"),

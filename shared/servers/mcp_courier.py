@@ -1,11 +1,15 @@
 """The MCP server of the firm that carries the shop's parcels. It runs in process."""
 
+import json
 import logging
+import threading
+from pathlib import Path
 from typing import Any
 
 from fastmcp import FastMCP
 from fastmcp.exceptions import ToolError
 
+from shared.files import write_whole
 from shared.shop import Shop
 from shared.translation import _
 
@@ -19,7 +23,8 @@ class Courier:
     """Give `server` to an MCP client. Its first `outages` requests fail, and `requests` names them all."""
 
     def __init__(self, shop: Shop, outages: int = 0) -> None:
-        self.parcels = {row["id"]: row for row in shop.query(PARCELS)}
+        self._shop, self._as_sent = shop, {row["id"]: row for row in shop.query(PARCELS)}
+        self._writing = threading.Lock()
         self.outages = outages
         self.requests: list[str] = []
         self.server = FastMCP("courier", mask_error_details=True)
@@ -28,6 +33,15 @@ class Courier:
             self.redirect_parcel,
             description=_("Redirect an order's parcel to another city, with the door code if there is one."),
         )
+
+    @property
+    def parcels(self) -> dict[str, dict[str, Any]]:
+        """Once one is redirected, they are in a file beside the shop's, and last as long as it does."""
+        return json.loads(self._file.read_bytes()) if self._file.exists() else self._as_sent
+
+    @property
+    def _file(self) -> Path:
+        return self._shop.path.with_name("parcels.json")
 
     def track_parcel(self, order_id: str) -> str:
         parcel = self._find("track_parcel", order_id)
@@ -39,7 +53,9 @@ class Courier:
         parcel = self._find("redirect_parcel", order_id)
         if parcel["status"] == "delivered":
             return _("Parcel {id} was delivered in {city}.", **parcel)
-        parcel.update(city=city, door_code=door_code)
+        parcel = {**parcel, "city": city, "door_code": door_code}
+        with self._writing:
+            write_whole(self._file, json.dumps({**self.parcels, parcel["id"]: parcel}))
         return _("Parcel {id} is now going to {city}.", **parcel)
 
     def _find(self, request: str, order_id: str) -> dict[str, Any]:

@@ -1,8 +1,7 @@
-"""A shop database in a temporary file of its own."""
+"""A shop database in a file of its own."""
 
 import shutil
 import sqlite3
-import tempfile
 import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from shared.shop import seed
+from shared.shop.folders import kept_folder, temporary_folder
 from shared.translation import language, using_language
 
 
@@ -25,13 +25,18 @@ def _new_database(code: str) -> bytes:
 
 
 class Shop:
-    """A fresh copy of the shop's data at `path`. The file goes when the object does."""
+    """A fresh copy of the shop's data at `path`. The file goes when the object does.
 
-    def __init__(self) -> None:
-        folder = tempfile.mkdtemp(prefix="shop-")
-        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
-        self.path = Path(folder) / "shop.db"
-        self.reset()
+    A shop that is `kept` under a name is found again as it was left, even after the kernel restarts.
+    """
+
+    def __init__(self, *, kept: str = "") -> None:
+        folder = kept_folder(kept) if kept else temporary_folder()
+        if not kept:
+            weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        self.path = folder / "shop.db"
+        if not self.path.exists():
+            self.reset()
 
     def __repr__(self) -> str:
         return "Shop()"
@@ -39,6 +44,13 @@ class Shop:
     def reset(self) -> None:
         """Put every table back as it began."""
         self.path.write_bytes(_new_database(language()))
+
+    def start_afresh(self) -> None:
+        """`reset`, and delete the files beside the database, such as its conversations."""
+        for file in self.path.parent.glob("*"):
+            file.unlink()
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        self.reset()
 
     @contextmanager
     def connect(self) -> Iterator[sqlite3.Connection]:
