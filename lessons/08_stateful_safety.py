@@ -260,8 +260,11 @@ check("read_only_query")
 @tool
 def issue_refund(order_id: str, amount: PositiveFloat) -> str:
     """Refund an amount in euros for an order."""
-    shop.execute("INSERT INTO refunds (order_id, amount) VALUES (?, ?)", [order_id, amount])
-    return f"Refunded {amount:.2f} euros."
+    paid = shop.execute(
+        "INSERT INTO refunds (order_id, amount) SELECT id, ? FROM orders WHERE id = upper(trim(?))",
+        [amount, order_id],
+    )
+    return f"Refunded {amount:.2f} euros." if paid else f"There is no order {order_id}."
 
 
 # %% [markdown]

@@ -4,35 +4,40 @@ import ipywidgets
 import pytest
 from langchain.agents import create_agent
 from langchain.agents.middleware import HumanInTheLoopMiddleware
+from langchain.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
+from pydantic import PositiveFloat
 
 from shared import settings
 from shared.models import call, scripted_model
+from shared.models.offline import practice_model
 from shared.pauses import approvals_for
 from shared.shop import Shop
 from shared.tools import make_tools
+from shared.translation import using_language
 from shared.views import panel, working_panel
 from shared.views.approval_desk import ApprovalDesk, ReviewedRun, approval_desk
+from tests.answers import run_cell, solved_cells
 
 RULES = {"create_note": True, "delete_user": {"allowed_decisions": ["reject"]}}
 
 
 class Reviewer:
-    """Opens a desk on an agent that asks for `calls`."""
+    """Opens a desk on an agent that asks for `calls`, or with a `refund` tool on the practice model."""
 
-    def __init__(self, monkeypatch, mode, calls):
-        self.shop, shown, boxes = Shop(), [], []
+    def __init__(self, monkeypatch, mode, calls=(), shop=None, refund=None, question="Please."):
+        self.shop, shown, boxes = shop or Shop(), [], []
         monkeypatch.setattr(panel, "display", lambda bundle, raw: shown.append(bundle))
         monkeypatch.setattr(ipywidgets.VBox, "add_class", lambda box, _name: boxes.append(box))
         monkeypatch.setattr(working_panel, "DOUBLE_CLICK_SECONDS", 0)
         model = scripted_model(lambda sent: calls if len(sent["messages"]) == 1 else "Done.", forever=True)
         agent = create_agent(
-            model,
-            make_tools(*RULES, shop=self.shop),
-            middleware=[HumanInTheLoopMiddleware(RULES, interrupt_mode=mode)],
+            practice_model() if refund else model,
+            [refund] if refund else make_tools(*RULES, shop=self.shop),
+            middleware=[HumanInTheLoopMiddleware({**RULES, "issue_refund": True}, interrupt_mode=mode)],
             checkpointer=InMemorySaver(),
         )
-        desk = ApprovalDesk(ReviewedRun(agent, "Please.", self.shop, None))
+        desk = ApprovalDesk(ReviewedRun(agent, question, self.shop, None))
         desk.show()
         self.panel, [self.still], toolbar = desk.panel, shown, boxes[0].children[1]
         self.controls = {control.description: control for control in toolbar.children}
@@ -131,3 +136,62 @@ def test_text_is_shown_as_text(open_desk):
 def test_an_agent_with_no_checkpointer_is_refused():
     with pytest.raises(settings.SetupError, match="checkpointer"):
         approval_desk(create_agent(scripted_model("Done.")), "Please.", Shop())
+
+
+@pytest.fixture(params=["batched", "per_call"])
+def refund_desk(request, monkeypatch):
+    """Each call is a run of the desk's cell in lesson 08."""
+    names = {"shop": Shop(), "tool": tool, "PositiveFloat": PositiveFloat}
+    run_cell(next(one for one in solved_cells("08_stateful_safety") if "def issue_refund" in one), names)
+    return lambda question="Refund 189 euros for order A102.": Reviewer(
+        monkeypatch, request.param, shop=names["shop"], refund=names["issue_refund"], question=question
+    )
+
+
+def paid(desk):
+    return [(row["order_id"], row["amount"]) for row in desk.shop.rows("refunds")]
+
+
+def test_running_the_cell_again_pays_nothing_twice_and_keeps_other_cells_rows(refund_desk):
+    desk = refund_desk()
+    desk.press("Approve")
+    desk.shop.execute("INSERT INTO refunds (order_id, amount) VALUES ('A100', 5)")
+    desk = refund_desk()
+    assert "has been undone" in desk.still["text/plain"]
+    desk.press("Approve")
+    assert paid(desk) == [("A100", 5), ("A102", 189)]
+
+
+def test_running_the_cell_again_brings_back_a_deleted_row(monkeypatch):
+    monkeypatch.setitem(RULES, "delete_user", True)
+    desk = Reviewer(monkeypatch, "batched", [call("delete_user", user_id=1)])
+    desk.press("Approve")
+    assert len(desk.shop.rows("customers")) == 7
+    Reviewer(monkeypatch, "batched", [call("delete_user", user_id=1)], desk.shop)
+    assert desk.shop.rows("customers") == Shop().rows("customers")
+
+
+def test_no_bad_amount_is_paid_or_uses_up_the_approval(refund_desk):
+    desk = refund_desk()
+    for amount in ["true", "Infinity", "NaN", "1e999", "-5", "0", '"20"', "null", '20, "amuont": 5', "20"]:
+        assert paid(desk) == []
+        desk.controls["Arguments"].value = f'{{"order_id": "a102", "amount": {amount}}}'
+        assert ("Nothing was run" in desk.press("Run my edit")) == (amount != "20")
+    assert paid(desk) == [("A102", 20)]
+    assert "Here is what I found: Refunded 20.00 euros." in desk.panel.refresh().plain
+
+
+def test_an_order_that_does_not_exist_is_not_paid(refund_desk):
+    desk = refund_desk()
+    desk.controls["Arguments"].value = '{"order_id": "Z999", "amount": 20}'
+    assert "There is no order Z999" in desk.press("Run my edit")
+    assert paid(desk) == []
+
+
+@pytest.mark.parametrize("reason", ["", "Llegó tarde"])
+def test_the_reply_to_a_rejection_is_in_the_user_s_language(refund_desk, reason):
+    desk = refund_desk("Haz un refund de 189 euros para el pedido A102, por favor.")
+    desk.controls["Reason to reject"].value = reason
+    with using_language("es"):
+        reply = desk.press("Reject").rpartition('<div class="row">')[2]
+    assert "Una persona rechazó issue_refund" in reply and reason in reply and "User" not in reply

@@ -19,9 +19,7 @@ class Change:
 
 def snapshot(shop: Shop) -> Snapshot:
     """Every table's rows."""
-    return {
-        table: shop.query('SELECT * FROM "{}"'.format(table.replace('"', '""'))) for table in shop.tables()
-    }
+    return {table: shop.query(f"SELECT * FROM {_quoted(table)}") for table in shop.tables()}
 
 
 def changes(before: Snapshot, after: Snapshot) -> dict[str, Change]:
@@ -32,3 +30,18 @@ def changes(before: Snapshot, after: Snapshot) -> dict[str, Change]:
             old, new = before.get(table, []), after.get(table, [])
             found[table] = Change([r for r in old if r not in new], [r for r in new if r not in old])
     return found
+
+
+def undo(shop: Shop, table: str, change: Change) -> None:
+    """Take back one change, and leave alone whatever else has happened to the table since."""
+    columns = [row["name"] for row in shop.query("SELECT name FROM pragma_table_info(?)", [table])]
+    names, marks = ", ".join(map(_quoted, columns)), ", ".join("?" * len(columns))
+    delete = f"DELETE FROM {_quoted(table)} WHERE ({names}) IS ({marks})"
+    insert = f"INSERT OR IGNORE INTO {_quoted(table)} VALUES ({marks})"
+    for statement, rows in ((delete, change.added), (insert, change.removed)):
+        for row in (row for row in rows if list(row) == columns):
+            shop.execute(statement, list(row.values()))
+
+
+def _quoted(name: str) -> str:
+    return '"{}"'.format(name.replace('"', '""'))

@@ -3,22 +3,25 @@
 import json
 from collections.abc import Callable
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from pydantic import ValidationError
 
 from shared.delivery import view
-from shared.errors import error_text
 from shared.pauses import Approvals, Decision, WaitingCall, pauses_in, waiting_calls
 from shared.settings import SetupError
 from shared.shop import Shop
-from shared.shop.changes import Change, changes, snapshot
+from shared.shop.changes import Change, changes, snapshot, undo
 from shared.translation import _
 from shared.views.blocks import Block, card, code, inline, json_listing, paragraph, prose, row, stack, text
 from shared.views.conversation import Conversation
+from shared.views.edits import RefusedEdit, edited_arguments, in_words
 from shared.views.job import PanelJob
 from shared.views.tables import rows_table
 from shared.views.transcript import transcript
 from shared.views.working_panel import WorkingPanel
+
+_latest_changes: WeakKeyDictionary[Shop, list[tuple[str, Change]]] = WeakKeyDictionary()
 
 
 @view
@@ -26,6 +29,7 @@ def approval_desk(agent: Any, question: str, shop: Shop, context: Any = None) ->
     """Put `question` to an agent that has `HumanInTheLoopMiddleware` and a checkpointer, and review its calls.
 
     `shop` is the one that its tools change. Starting again puts it back as it was when the desk opened.
+    Opening a desk undoes what the last one did to `shop`, so that running its cell again pays nothing twice.
     """
     if not getattr(agent, "checkpointer", None):
         raise SetupError(_("Give the agent a checkpointer: without one, a paused run cannot go on."))
@@ -37,6 +41,10 @@ class ReviewedRun:
 
     def __init__(self, agent: Any, question: str, shop: Shop, context: Any) -> None:
         self._agent, self._question, self._context = agent, question, context
+        earlier = _latest_changes.get(shop, [])
+        self.undid_an_earlier_run = bool(earlier)
+        while earlier:
+            undo(shop, *earlier.pop())
         self._shop, self._file_before = shop, shop.path.read_bytes()
         self.after_step: Callable[[], object] = lambda: None
         self._forget()
@@ -59,6 +67,11 @@ class ReviewedRun:
         calls = [call for pause in self.pauses for call in waiting_calls(pause)]
         return calls[len(self._approvals.decisions) :]
 
+    def schema_of(self, name: str) -> object:
+        """What a tool takes, if the agent lists it."""
+        node = getattr(self._agent.nodes.get("tools"), "bound", None)
+        return getattr(getattr(node, "tools_by_name", {}).get(name), "tool_call_schema", None)
+
     def decide(self, decision: Decision) -> None:
         """The run goes on once every call of the current pause has its decision."""
         if resume := self._approvals.decide(decision):
@@ -74,6 +87,7 @@ class ReviewedRun:
     def _forget(self) -> None:
         self.talk = Conversation(self._agent, self._context)
         self.changed: list[tuple[str, Change]] = []
+        _latest_changes[self._shop] = self.changed
         self._approvals = Approvals()
 
     def _run(self, given: Any) -> None:
@@ -102,7 +116,7 @@ class ApprovalDesk:
         self._review, self._notice, self._as_asked = review, "", ""
         self.panel = panel = WorkingPanel(_("Approval desk"), self._draw)
         review.after_step = panel.refresh
-        wide = {"layout": {"width": "98%"}, "style": {"description_width": "9em"}}
+        wide = {"layout": {"width": "98%"}, "style": {"description_width": "10.5em"}}
         self._arguments = panel.widgets.Textarea(description=_("Arguments"), rows=2, **wide)
         self._reason = panel.widgets.Text(description=_("Reason to reject"), **wide)
         self._buttons = {
@@ -140,18 +154,14 @@ class ApprovalDesk:
     def _edit(self, _job: PanelJob) -> None:
         if not self._review.waiting:
             return
+        name = self._review.waiting[0].name
         try:
-            arguments = json.loads(self._arguments.value)
-        except ValueError:
-            arguments = None
-        if not isinstance(arguments, dict):
-            self._notice = _("The arguments must be a JSON object, with its names in double quotes.")
-            return
-        action = {"name": self._review.waiting[0].name, "args": arguments}
-        try:
-            self._decide({"type": "edit", "edited_action": action})
+            arguments = edited_arguments(self._arguments.value, self._review.schema_of(name))
+            self._decide({"type": "edit", "edited_action": {"name": name, "args": arguments}})
+        except RefusedEdit as refusal:
+            self._notice = str(refusal)
         except ValidationError as error:
-            self._notice = error_text(error)
+            self._notice = in_words(error)
 
     def _reject(self, _job: PanelJob) -> None:
         self._decide({"type": "reject", "message": self._reason.value})
@@ -176,7 +186,7 @@ class ApprovalDesk:
         if not review.talk.messages:
             return stack()
         notice = (
-            [card(_("✗ Nothing was run"), paragraph(text(self._notice)), tone="bad")] if self._notice else []
+            [card(_("✗ Nothing was run"), paragraph(prose(self._notice)), tone="bad")] if self._notice else []
         )
         status = [] if busy or review.talk.broken_off else [_status(review)]
         history = card(_("What happened"), *transcript(review.talk.messages))
@@ -210,4 +220,7 @@ def _changed_rows(review: ReviewedRun) -> list[Block]:
         rows = [{_("Change"): _("− removed"), **one} for one in change.removed]
         rows += [{_("Change"): _("+ added"), **one} for one in change.added]
         cards.append(card(_("Changes in `{table}`", table=table), rows_table(rows)))
-    return cards or [card(_("This run has changed no rows."))]
+    undone = [paragraph(text(_("What the desk changed before has been undone.")))]
+    return cards or [
+        card(_("This run has changed no rows."), *(undone if review.undid_an_earlier_run else []))
+    ]

@@ -17,6 +17,9 @@ from shared.translation import N_, _, translate, wordings
 
 LONGEST_TEXT = 2000
 ASKS = N_("To use {tool} I need to know: {lacks}.")
+# What `HumanInTheLoopMiddleware` tells the model, always in English.
+REJECTION = re.compile(r"User rejected the tool call for `(.+?)` with (?:reason: (.*)|id .*)", re.DOTALL)
+AFTER_AN_EDIT = "Tool response:\n"
 ADVICE = N_("For a real language model, run `python start.py model`.")
 
 
@@ -101,11 +104,7 @@ def _answer(
     talk: Situation, steps: list[Step], tools: list[Candidate], unused: list[str], grave: bool
 ) -> str:
     code, words = talk.words.code, set(split_words(talk.question))
-    found = (
-        [translate("Here is what I found: {results}", code, results=_in_a_row(talk.results))]
-        if talk.results
-        else []
-    )
+    found = _reports(talk.results, code)
     if steps and not grave:
         return "\n".join(
             [*found, translate(ASKS, code, tool=steps[0].tool.name, lacks=", ".join(steps[0].lacks))]
@@ -116,7 +115,7 @@ def _answer(
             "I only match words, and cannot work out what to do with {unused}.", code, unused=quoted
         )
     elif found:
-        return found[0]
+        return "\n".join(found)
     elif _small_talk(talk) and words & talk.words.thanks:
         return translate("Glad to help.", code)
     elif _small_talk(talk) and words & talk.words.greetings:
@@ -131,9 +130,19 @@ def _answer(
     return "\n".join([*found, f"{reason} {translate(ADVICE, code)}"])
 
 
+def _reports(results: list[str], code: str) -> list[str]:
+    ran = [text for text in results if not REJECTION.match(text)]
+    lines = [translate("Here is what I found: {results}", code, results=_in_a_row(ran))] if ran else []
+    for rejection in filter(None, map(REJECTION.match, results)):
+        line = translate("A person rejected {tool}, so I did not run it.", code, tool=rejection[1])
+        reason = rejection[2] and translate("Their reason: {reason}", code, reason=rejection[2])
+        lines.append(f"{line} {reason}" if reason else line)
+    return lines
+
+
 def _in_a_row(results: list[str]) -> str:
     # Of a result with several paragraphs, the last: those before it are usually notes for the model.
-    results = [text.rsplit("\n\n", 1)[-1] for text in results]
+    results = [text.rsplit("\n\n", 1)[-1].removeprefix(AFTER_AN_EDIT) for text in results]
     return " ".join(text if text.endswith((".", "!", "?")) else f"{text};" for text in results).removesuffix(
         ";"
     )
