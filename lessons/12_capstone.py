@@ -14,7 +14,7 @@
 import asyncio
 import time
 import warnings
-from contextlib import suppress
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 
 from langchain.agents import create_agent
@@ -99,7 +99,7 @@ def shop_tools(shop):
         """Refund an order in full."""
         added = shop.execute(
             "INSERT OR IGNORE INTO refunds (order_id, amount, request_key)"
-            " SELECT id, total, id FROM orders WHERE id = ?",
+            " SELECT id, total, id FROM orders WHERE id = upper(trim(?))",
             [order_id],
         )
         return f"Refunded order {order_id}." if added else f"Nothing to refund for order {order_id}."
@@ -468,21 +468,38 @@ with show_error():
 # No, and the error does not even say why. The conversation died with Monday's memory, so Tuesday's agent took the thread for a new one, and sent the model nothing at all.
 #
 # A **SQLite checkpointer** writes each step to a file. Under `ainvoke` you need `AsyncSqliteSaver`; its twin `SqliteSaver` serves `invoke` only. The file is open for as long as the `async with` block lasts, so use the agent inside it.
+#
+# The shop's rows must last as long as the conversation about them. `Shop(kept="monday")` keeps them in a hidden folder, `.kept`, beside this notebook, and the checkpointer's file goes there too.
+
 
 # %%
-shop = Shop()
-path = str(shop.path.with_name("conversations.db"))
+def saver_of(shop):
+    return AsyncSqliteSaver.from_conn_string(str(shop.path.with_name("conversations.db")))
 
-async with AsyncSqliteSaver.from_conn_string(path) as saver:
-    await start_up(saver, asks_for_refund).ainvoke({"messages": "Refund order A101."}, thread)
+
+# %%
+shop = Shop(kept="monday")
+
+async with saver_of(shop) as saver:
+    monday = start_up(saver, asks_for_refund)
+    if (await monday.aget_state(thread)).interrupts:
+        print("The refund is still waiting in the file.")
+    else:  # A new week: forget the last one.
+        shop.reset()
+        await saver.adelete_thread("monday")
+        await monday.ainvoke({"messages": "Refund order A101."}, thread)
 
 show_table(shop.rows("refunds"), "Refunds on Monday night")
 
 # %% [markdown]
 # That agent is gone, and its connection is closed. Tuesday's has only the file and the `thread_id`, and it can ask the checkpointer what is waiting. As in lesson 08, an agent with a context must be given it again when it resumes.
+#
+# You can make the night real. Before you run the next cell, select it and choose **Kernel → Restart Kernel and Run up to Selected Cell**. Monday's cell will find its refund still waiting.
 
 # %%
-async with AsyncSqliteSaver.from_conn_string(path) as saver:
+shop = Shop(kept="monday")
+
+async with saver_of(shop) as saver:
     tuesday = start_up(saver, "The refund is on its way.")
     for pause in (await tuesday.aget_state(thread)).interrupts:
         show(await tuesday.ainvoke(Command(resume={pause.id: {"type": "approve"}}), thread))
@@ -541,24 +558,29 @@ check("build_production_agent")
 # %% [markdown]
 # ## Open the chat
 #
-# This is your agent, on a fresh shop, with a courier whose first request will fail. Both of its models come from `get_model()`; in your own project, they would be a small one and a large one. This chat uses `InMemorySaver`, so restarting the kernel loses its conversations and any approval that is waiting.
+# This is your agent, on a shop of its own, with a courier whose first request will fail. Both of its models come from `get_model()`; in your own project, they would be a small one and a large one.
+#
+# A chat outlasts its cell, so it cannot sit inside one `async with` block. Instead it enters `my_agent` for each message or decision, which opens the file, builds your agent and lends it with `yield`. So a restart of the kernel loses no conversation, refund or waiting approval: run the cells again, and go on. Only the audit log, a plain list, starts empty. To begin from nothing, press **Reset shop and chat**.
 
 # %%
 audit_log = []
+chat_shop = Shop(kept="chat")
+chat_courier = Courier(chat_shop, outages=1)
 
 
+@asynccontextmanager
 async def my_agent():
-    shop = Shop()
-    return await build_production_agent(
-        fast=get_model(),
-        strong=get_model(),
-        tools=shop_tools(shop),
-        server=Courier(shop, outages=1).server,
-        roles=ROLES,
-        reads=READS,
-        checkpointer=InMemorySaver(),
-        log=audit_log,
-    )
+    async with saver_of(chat_shop) as saver:
+        yield await build_production_agent(
+            fast=get_model(),
+            strong=get_model(),
+            tools=shop_tools(chat_shop),
+            server=chat_courier.server,
+            roles=ROLES,
+            reads=READS,
+            checkpointer=saver,
+            log=audit_log,
+        )
 
 
 # %% [markdown]
@@ -571,7 +593,7 @@ users = {
     "A stranger": None,
 }
 
-await chat(my_agent, users, opening="Refund order A101.", log=audit_log)
+await chat(my_agent, users, opening="Refund order A101.", log=audit_log, shop=chat_shop)
 
 # %% [markdown]
 # ## On a real model

@@ -28,7 +28,7 @@ def shown(monkeypatch):
     monkeypatch.setattr(chat_module, "LAST_LETTERS_SECONDS", 0)
     monkeypatch.setattr(working_panel, "DOUBLE_CLICK_SECONDS", 0)
     for target in ("IPython.display.display", "shared.views.panel.display"):
-        monkeypatch.setattr(target, lambda bundle, raw: bundles.append(bundle))
+        monkeypatch.setattr(target, lambda bundle, **_options: bundles.append(bundle))
     return bundles
 
 
@@ -83,15 +83,15 @@ async def test_each_paused_call_gets_its_own_decision(mode):
     assert spy.ran == []
     assert "done" in (await press(opened, opened.reject)).plain
     assert spy.ran == [first]
-    assert opened.approve.disabled and not opened.box.disabled
+    assert opened.approve.disabled and not opened.send.disabled
 
 
 @in_a_loop
 async def test_a_pause_takes_no_message_and_a_double_click_decides_once():
     spy, model = Spy(), scripted_model(call("refund"), call("redirect"), "done")
     opened = await open_chat(agent_on(model, spy), opening="refund")
-    await enter(opened, "hello?")
-    assert opened.box.disabled and len(sent(model)) == 1
+    assert "Approve or reject first" in (await enter(opened, "hello?")).plain
+    assert (opened.box.value, opened.box.disabled, len(sent(model))) == ("hello?", False, 1)
     opened.approve.click()
     await press(opened, opened.approve)
     assert spy.ran == ["refund"]
@@ -177,3 +177,15 @@ async def test_grading_builds_nothing(shown, monkeypatch):
     built = []
     await chat(lambda: built.append(1))
     assert (built, shown) == ([], [])
+
+
+@in_a_loop
+async def test_a_run_that_was_broken_off_can_be_tried_again_in_the_next_chat():
+    spy = Spy()
+    agent = agent_on(scripted_model(call("refund"), http_error(500, "down"), "back"), spy)
+    first = await open_chat(agent, opening="refund")
+    await press(first, first.approve)
+    opened = await open_chat(agent, opening="refund")
+    assert opened.approve.disabled and not opened.retry.disabled
+    assert "back" in (await press(opened, opened.retry)).plain
+    assert spy.ran == ["refund"]

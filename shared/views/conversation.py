@@ -58,6 +58,21 @@ class Conversation:
                     self._catch_up((await self.agent.aget_state(self._config)).values)
                 raise
 
+    async def recall(self) -> None:
+        """Take the thread up where the checkpointer has it: ended, paused or broken off."""
+        if getattr(self.agent, "checkpointer", None):
+            saved = await self.agent.aget_state(self._config)
+            unfinished = [task for task in saved.tasks if task.result is None and not task.error]
+            self.messages = list(saved.values.get("messages", []))
+            self.interrupts = [pause for task in unfinished for pause in task.interrupts]
+            self.broken_off = bool(saved.tasks) and not self.interrupts
+
+    async def forget(self) -> None:
+        saver = getattr(self.agent, "checkpointer", None)
+        if saver and await saver.aget_tuple(self._config):  # In a new file, there is no table to delete from.
+            await saver.adelete_thread(self.thread)
+        self.messages, self.interrupts, self.broken_off = [], [], False
+
     def _catch_up(self, saved: Mapping[str, Any]) -> None:
         """A stream that fails keeps back the last results, which the checkpointer has."""
         self.messages = max(self.messages, list(saved.get("messages", [])), key=len)
