@@ -6,6 +6,8 @@ from course import ipynb
 from course.files import digest
 
 VERSION, FINGERPRINT, SOLVED_FINGERPRINT = "course_version", "course_fingerprint", "generated_fingerprint"
+RECORD = "course_cells"
+STAMPS = (VERSION, FINGERPRINT, SOLVED_FINGERPRINT, RECORD)
 
 
 def code_version(notebook: ipynb.Notebook) -> str:
@@ -13,19 +15,19 @@ def code_version(notebook: ipynb.Notebook) -> str:
     return digest(json.dumps(list(map(ipynb.without_comments, ipynb.code_of(notebook)))).encode())[:12]
 
 
-def _stamp(notebook: ipynb.Notebook, key: str) -> str | None:
+def stamp(notebook: ipynb.Notebook, key: str) -> str | None:
     metadata = notebook.get("metadata")
-    stamp = metadata.get(key) if isinstance(metadata, dict) else None
-    return stamp if isinstance(stamp, str) else None
+    value = metadata.get(key) if isinstance(metadata, dict) else None
+    return value if isinstance(value, str) else None
 
 
 def version_of(notebook: ipynb.Notebook) -> str | None:
-    return _stamp(notebook, VERSION)
+    return stamp(notebook, VERSION)
 
 
 def published_fingerprint(notebook: ipynb.Notebook) -> str | None:
     """In format 1, the version was the fingerprint."""
-    return _stamp(notebook, FINGERPRINT) or _stamp(notebook, VERSION)
+    return stamp(notebook, FINGERPRINT) or stamp(notebook, VERSION)
 
 
 def is_edited(notebook: ipynb.Notebook) -> bool:
@@ -34,4 +36,4 @@ def is_edited(notebook: ipynb.Notebook) -> bool:
 
 
 def is_as_generated(notebook: ipynb.Notebook) -> bool:
-    return not is_edited(notebook) or ipynb.fingerprint(notebook) == _stamp(notebook, SOLVED_FINGERPRINT)
+    return not is_edited(notebook) or ipynb.fingerprint(notebook) == stamp(notebook, SOLVED_FINGERPRINT)

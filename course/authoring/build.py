@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from course import ipynb, versions
+from course import history, ipynb, versions
 from course.authoring.catalogues import listings, prose_listing
 from course.authoring.doc_tables import refreshed_docs
 from course.authoring.prose import translated
@@ -40,9 +40,9 @@ def solved_editions(lesson: str) -> dict[str, ipynb.Notebook]:
 def _lesson_files(lesson: str, run: bool, check: bool) -> Iterator[tuple[Path, str]]:
     editions = solved_editions(lesson)
     version = versions.code_version(starter_notebook(editions[ENGLISH]))
+    starters = {code: starter_notebook(solved, version) for code, solved in editions.items()}
     for code, solved in editions.items():
         path = in_language(SOLUTIONS, code) / f"{lesson}.ipynb"
-        starter = ipynb.dumps(starter_notebook(solved, version))
         ran = None if run else _with_saved_output(solved, path)
         if ran is None and not check:
             from course.authoring.execute import executed
@@ -51,7 +51,9 @@ def _lesson_files(lesson: str, run: bool, check: bool) -> Iterator[tuple[Path, s
             ran = executed(solved)
         metadata = {**solved["metadata"], versions.SOLVED_FINGERPRINT: ipynb.fingerprint(solved)}
         yield path, ipynb.dumps({**(ran or solved), "metadata": metadata})
-        yield notebooks_folder(code) / path.name, starter
+        yield notebooks_folder(code) / path.name, ipynb.dumps(starters[code])
+    record = history.history_file(lesson)
+    yield record, history.extended(record, starters.values())
 
 
 def _files(lessons: list[str], run: bool, check: bool) -> Iterator[tuple[Path, str | None]]:
@@ -64,6 +66,10 @@ def _files(lessons: list[str], run: bool, check: bool) -> Iterator[tuple[Path, s
         yield from _lesson_files(lesson, run, check)
     for folder in (in_language(top, code) for top in (SOLUTIONS, notebooks_folder()) for code in languages()):
         yield from ((path, None) for path in sorted(folder.glob("*.ipynb")) if path.stem not in written)
+    records = history.history_file("*")
+    yield from (
+        (path, None) for path in sorted(records.parent.glob(records.name)) if path.stem not in written
+    )
     yield from refreshed_docs(catalogue)
 
 
