@@ -50,6 +50,9 @@ def build_parser() -> argparse.ArgumentParser:
     reset = learner_command("reset", "start a lesson afresh, keeping the old copy", "--dir")
     reset.add_argument("lesson", metavar="LESSON", help="such as 01")
 
+    update = learner_command("update", "bring your work into the lessons' new versions", "--dir")
+    update.add_argument("wanted", nargs="*", metavar="LESSON", help="default: all")
+
     submit = learner_command("submit", "bundle your saved notebooks to hand in")
     submit.add_argument("--name", help="your name, which names the file (default: your login)")
     submit.add_argument(

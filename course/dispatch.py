@@ -9,7 +9,7 @@ from shared.translation import ENGLISH, set_language
 
 def run(given: Namespace, rest: Sequence[str] = ()) -> None:
     """`rest` is for `test`, which passes it on unparsed."""
-    if given.command in ("start", "progress", "reset", "submit", "export", "doctor", "model"):
+    if given.command in ("start", "progress", "reset", "update", "submit", "export", "doctor", "model"):
         set_language(given.lang or edition().get("language", ENGLISH))
     match given.command:
         case "start":
@@ -30,6 +30,10 @@ def run(given: Namespace, rest: Sequence[str] = ()) -> None:
             from course.learner.workspace import reset
 
             reset(lesson=given.lesson, folder=given.folder, lang=given.lang)
+        case "update":
+            from course.updating.command import update
+
+            update(wanted=given.wanted, folder=given.folder, lang=given.lang)
         case "submit":
             from course.learner.submit import submit
 
@@ -100,9 +104,9 @@ def run(given: Namespace, rest: Sequence[str] = ()) -> None:
 
             record(wanted=given.wanted)
         case "translate":
-            from course.authoring.catalogues import update
+            from course.authoring.catalogues import update as update_catalogues
 
-            update(code=given.code, wanted=given.wanted)
+            update_catalogues(code=given.code, wanted=given.wanted)
         case "test":
             from course.authoring.testing import test
 

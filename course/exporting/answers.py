@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from course.exporting.slicing import CodePart, bound_by, needed_for, parts_of, undefined_in
-from course.learner.workspace import BACKUPS, Workspace
+from course.learner.workspace import Workspace
 from course.running.jobs import Plan, Report
 from course.running.pool import Pool
 from course.work.attempts import Attempt, attempts_at
@@ -45,7 +45,7 @@ def _notebook_of(lesson: str, files: list[File], workspace: Workspace) -> File |
     usual = (workspace.folder / f"{lesson}.ipynb").relative_to(workspace.root).as_posix()
     for file in (file for file in files if file.path == usual and file.doubtful):
         raise SetupError(_("Skipped {name}: {problem}.", name=file.path, problem=file.problem))
-    begun = [file for file in files if file.begun and lesson in file.lessons and BACKUPS not in file.parts]
+    begun = [file for file in files if file.begun and lesson in file.lessons]
     chosen = [file for file in begun if file.path == usual] or begun
     if len({file.digest for file in chosen}) > 1:
         raise SetupError(

@@ -19,7 +19,7 @@ def start(folder: Path | None, lang: str | None, no_browser: bool, port: int, co
     for lesson in workspace.copy_lessons():
         print(
             _(
-                "{lesson} has a newer version. Yours is kept; to switch: python start.py reset {lesson}",
+                "{lesson} has a newer version. To bring your work into it: python start.py update {lesson}",
                 lesson=lesson,
             )
         )
@@ -47,6 +47,7 @@ def start(folder: Path | None, lang: str | None, no_browser: bool, port: int, co
             f"--ServerApp.port={port}",
             "--ServerApp.allow_root=True",
             "--ServerApp.log_level=WARN",
+            "--ContentsManager.pre_save_hook=course.learner.old_copies.before_saving",
             "--LabApp.extension_manager=readonly",
             f"--LabApp.app_settings_dir={Path(__file__).with_name('lab_settings')}",
             "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",

@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 
 from course import ipynb, versions
+from course.learner.old_copies import keep_old_copy, unseen_tab_advice
+from course.learner.open_lessons import StillOpen, end_kernel_of
 from course.lessons import SOLUTIONS, in_language, notebooks_folder, published, resolve
 from course.work.walk import Entry, walk
 from shared.files import write_whole
 from shared.settings import WORK_FOLDER, SetupError, home
 from shared.translation import _, language, languages, set_language
 
-BACKUPS = "old-copies"
 BUNDLES = "hand-in"
 LANGUAGE_FILE = ".language"
 AUTHOR_FILE = ".author"
@@ -35,9 +35,12 @@ class Workspace:
     def folder(self) -> Path:
         return in_language(self.root, language())
 
-    def saved_work(self) -> Iterator[Entry]:
+    def require_folder(self) -> None:
         if not self.root.is_dir():
             raise SetupError(_("There is no folder {folder}. Run `python start.py` first.", folder=self.root))
+
+    def saved_work(self) -> Iterator[Entry]:
+        self.require_folder()
 
         def is_not_work(path: Path) -> bool:
             return path == self.root / BUNDLES if path.is_dir() else path.suffix not in (".ipynb", ".py")
@@ -68,6 +71,10 @@ class Workspace:
                     continue
                 if versions.published_fingerprint(notebook) == versions.published_fingerprint(current):
                     continue
+                try:
+                    end_kernel_of(mine)
+                except StillOpen:  # It may have been begun, and not yet saved.
+                    continue
             write_whole(mine, source.read_bytes())
         write_whole(self.root / LANGUAGE_FILE, language())
         return outdated
@@ -79,11 +86,8 @@ def reset(lesson: str, folder: Path | None, lang: str | None) -> None:
     lessons = published(language())
     source = lessons[resolve(lesson, list(lessons))]
     mine = workspace.folder / source.name
+    end_kernel_of(mine)
     if mine.exists():
-        backup = workspace.folder / BACKUPS / f"{mine.stem} {datetime.now():%Y-%m-%d %H.%M.%S.%f}.ipynb"
-        write_whole(backup, mine.read_bytes())
-        print(_("Your old copy is kept as {path}", path=backup))
+        print(_("Your old copy is kept as {path}", path=keep_old_copy(mine)))
     write_whole(mine, source.read_bytes())
-    print(
-        _("{name} is as new. If it is open, close its tab without saving, and open it again.", name=mine.name)
-    )
+    print(_("{name} is as new.", name=mine.name), unseen_tab_advice(), sep="\n")

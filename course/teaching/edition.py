@@ -2,13 +2,14 @@
 
 import ast
 import io
+import posixpath
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from babel.messages.pofile import read_po, write_po
 
-from course import ipynb, versions
+from course import history, ipynb, versions
 from course.authoring.starters import BEGIN, starter_notebook
 from course.lessons import in_language, published
 from course.own_exercises import OwnExercises
@@ -25,7 +26,8 @@ AT_THE_TOP = (
     ".gitignore",
     ".gitattributes",
 )
-DOCS = ("docs/models.md", "docs/troubleshooting.md")
+DOCS = ("docs/exporting.md", "docs/models.md", "docs/troubleshooting.md")
+LOCAL_LINK = re.compile(r"\[([^\[\]]+)\]\(([\w./-]+)(?:#[^)]*)?\)")
 PACKAGE_FILES = {".py", ".css", ".js", ".sql", ".toml", ".po", ".typed", ".json", ".html", ".template"}
 
 
@@ -74,13 +76,38 @@ def _own_starter(own: OwnExercises, lesson: str) -> bytes:
             raise SetupError(
                 f"{path}: define {name} in a cell with `{BEGIN}`, or its solution would be released."
             )
-    return ipynb.dumps(starter_notebook(solved)).encode()
+    starter = starter_notebook(solved)
+    starter["metadata"][versions.RECORD] = history.record_of(starter)
+    return ipynb.dumps(starter).encode()
+
+
+def own_history(lesson: str, edition: Path) -> tuple[str, bytes]:
+    """Its path and content, with the version of an instructor's lesson that this release will replace."""
+    notebooks = edition / "notebooks"
+    try:
+        released = ipynb.read(notebooks / f"{lesson}.ipynb")
+        earlier = [] if versions.is_edited(released) else [released]
+    except (FileNotFoundError, ipynb.NotANotebook):
+        earlier = []
+    path = history.history_file(lesson, notebooks)
+    return path.relative_to(edition).as_posix(), history.extended(path, earlier).encode()
+
+
+def _without_dead_links(page: str, files: dict[str, bytes]) -> bytes:
+    """A link to something that the edition lacks becomes its words."""
+
+    def kept(link: re.Match[str]) -> str:
+        target = posixpath.normpath(posixpath.join(posixpath.dirname(page), link[2]))
+        return link[0] if target in files else link[1]
+
+    return LOCAL_LINK.sub(kept, files[page].decode()).encode()
 
 
 def edition_files(lessons: list[str], own: OwnExercises, hints: int | None) -> dict[str, bytes]:
     """By path within the edition."""
     sources = [*(ROOT / name for name in (*AT_THE_TOP, *DOCS)), *_package_files(lessons)]
     sources += [path for code in languages() for lesson, path in published(code).items() if lesson in lessons]
+    sources += [history.history_file(lesson) for lesson in lessons if lesson not in own.modules]
     files = {path.relative_to(ROOT).as_posix(): path.read_bytes() for path in sources}
     for name in (name for name in files if name.endswith(".ipynb")):
         if versions.is_edited(ipynb.parse(files[name])):
@@ -98,4 +125,4 @@ def edition_files(lessons: list[str], own: OwnExercises, hints: int | None) -> d
             files[name] = source.encode()
             for catalogue in (other for other in files if other.endswith(f"/{Path(name).stem}.po")):
                 files[catalogue] = _without(files[catalogue], cut)
-    return files
+    return files | {page: _without_dead_links(page, files) for page in DOCS}

@@ -7,7 +7,7 @@ from typing import Any
 from course.files import digest, write_zip
 from course.lessons import require_checkout, resolve
 from course.own_exercises import OwnExercises
-from course.teaching.edition import edition_files
+from course.teaching.edition import edition_files, own_history
 from shared.files import write_whole
 from shared.settings import EDITION_FILE, ROOT, SetupError
 from shared.translation import ENGLISH, N_, translate
@@ -28,6 +28,7 @@ That opens the lessons in JupyterLab. Your work is saved in `my-work/`, which a 
 |---|---|
 | see how far you are | `python start.py progress` |
 | make the file to hand in | `python start.py submit --name "Your Name"` |
+| bring your work into a later edition | `python start.py update` |
 | start a lesson afresh | `python start.py reset 01` |
 | check the set-up | `python start.py doctor` |
 
@@ -70,6 +71,7 @@ def release(
         "hints": before.get("hints") if hints is None else hints,
     }
     files = edition_files(choices["lessons"], own, choices["hints"])
+    files.update(own_history(lesson, folder) for lesson in own.modules)
     files["README.md"] = translate(README, choices["language"]).encode()
     files[EDITION_FILE.relative_to(ROOT).as_posix()] = json.dumps({"language": choices["language"]}).encode()
 

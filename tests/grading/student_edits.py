@@ -18,6 +18,8 @@ class Edited:
     lesson: str
     notebook: dict
     files: dict[str, str] = field(default_factory=dict)
+    language: str = "en"
+    edits: tuple = ()
 
 
 @cache
@@ -33,7 +35,7 @@ def edited(lesson, *edits, language="en", files=()):
     notebook = deepcopy(finished(lesson, language))
     for edit in edits:
         edit(notebook["cells"])
-    return Edited(lesson, notebook, dict(files))
+    return Edited(lesson, notebook, dict(files), language, edits)
 
 
 def find(cells, text):

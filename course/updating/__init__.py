@@ -1,0 +1,1 @@
+"""Brings a learner's work into the new version of a lesson."""
