@@ -76,6 +76,11 @@ def test_a_one_sentence_fix_is_one_line_and_no_learner_is_told(copy):
     assert "A new customer" in (copy.folder / "mine" / f"{LOOP}.ipynb").read_text(encoding="utf-8")
     assert "A new customer" not in begun.read_text(encoding="utf-8")
 
+    save(copy.folder / "later" / f"{LOOP}.ipynb", ipynb.read(copy.folder / "mine" / f"{LOOP}.ipynb"))
+    copy.edit(f"lessons/{LOOP}.py", "A new customer", "A third customer")
+    copy.run("build")
+    assert "all kept: 0. New or changed in the lesson: 1." in copy.run("update", "--dir", "later").stdout
+
 
 @thorough
 def test_a_change_to_code_is_run_and_is_a_new_version(copy):

@@ -119,7 +119,7 @@ def rewritten(notebook):
     return later
 
 
-FEW = ("answers in reverse order", "an answer run from a script", "a tool made by calling the decorator")
+FEW = ("answers in reverse order", "an answer run from a script", "a builtin shadowed by a later cell")
 
 
 @pytest.mark.parametrize("names", [FEW, pytest.param(EDITED, marks=weekly)], ids=["a few", "all"])
@@ -144,14 +144,13 @@ def test_lessons_edited_as_students_do_keep_their_cells_and_scores(tmp_path, nam
             assert all(source in rest for source in own_cells(before, lesson, language)), (name, when)
             lay_out(tmp_path / "class" / f"{when}{number}", {"hw.ipynb": as_bytes(notebook), **edited.files})
     marks = marks_in(tmp_path / "class")
-    differing = {
-        (name, when): (marks[f"then{number}"], marks[f"{when}{number}"])
-        for number, name in made.items()
-        for when in ("today", "later")
-        if marks[f"{when}{number}"] != marks[f"then{number}"]
-    }
-    print(f"{len(made)} of {len(names)} edits apply.")
-    assert differing == {} and len(made) > 0.8 * len(names)
+    assert len(made) > 0.8 * len(names)
+    for number, name in made.items():
+        then, today, later = (marks[f"{when}{number}"] for when in ("then", "today", "later"))
+        for points, status in (today, later):
+            # A changed cell arrives in its proper place, which mends a notebook that had it out of order.
+            is_mended = points != then[0] and all(points[one] >= then[0][one] for one in points)
+            assert (points, status) == then or ("moved" in name and is_mended and status == "graded"), name
 
 
 @thorough

@@ -9,6 +9,7 @@ from typing import Literal
 from course import ipynb
 from course.history import outline
 from course.work.recognise import CHECKED, defined_in
+from course.work.saved_checks import saved_scores
 
 ALIKE, NEARLY_THE_SAME = 0.3, 0.5
 
@@ -75,6 +76,12 @@ def _places_in_new(
     return places
 
 
+def _with_saved_checks(cell: ipynb.Cell, replaced: list[ipynb.Cell]) -> ipynb.Cell:
+    """They are how the grader knows of an answer that once passed and no longer does."""
+    shown = [output for old in replaced if saved_scores({"cells": [old]}) for output in old["outputs"]]
+    return {**cell, "outputs": shown} if shown and code_in(cell) else cell
+
+
 def merge(mine: ipynb.Notebook, new: ipynb.Notebook, as_begun: list[str], names: Collection[str]) -> Merged:
     """`as_begun` is the outline of the old version, and `names` are the new version's exercises.
 
@@ -92,6 +99,7 @@ def merge(mine: ipynb.Notebook, new: ipynb.Notebook, as_begun: list[str], names:
         return number in untouched or (is_outdated and is_spare)
 
     own = [number for number in range(len(cells)) if not is_the_lesson_s(number)]
+    outdated = [number for number in untouched if number not in unchanged]
     checked = {name for cell in cells for name in CHECKED.findall(code_in(cell))}
     defined = {name for some in defines for name in some}
     # An exercise that is checked and not defined may be answered in a way that cannot be read, such as `%run`.
@@ -110,7 +118,8 @@ def merge(mine: ipynb.Notebook, new: ipynb.Notebook, as_begun: list[str], names:
             merged.changed_starters += sorted(starts & begun)
             # The starter of a begun exercise comes only for the sake of something else that it defines.
             if not starts & begun or starts - begun - defined:
-                merged.cells.append(Laid(cell, "new version"))
+                replaced = [cells[number] for number in outdated if places[number] == place]
+                merged.cells.append(Laid(_with_saved_checks(cell, replaced), "new version"))
                 merged.changed_by_both += [o for o in below[:1] if _likeness(o, cell, ()) > NEARLY_THE_SAME]
         merged.cells += [Laid(one, "learner") for one in below]
     return merged
