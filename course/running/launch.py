@@ -5,6 +5,7 @@ import json
 import multiprocessing
 import os
 import shutil
+import signal
 import sys
 import tempfile
 import threading
@@ -83,8 +84,13 @@ def start_server(plan: Plan) -> None:
     from multiprocessing import forkserver
 
     forkserver.set_forkserver_preload(["course.cli", "course.running.launch", "course.running.preload"])
-    with _no_arguments(), environment_of(_bare_environment(plan)):
-        forkserver.ensure_running()
+    # The server inherits this, and so prints no traceback of its own at Ctrl-C.
+    hear = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        with _no_arguments(), environment_of(_bare_environment(plan)):
+            forkserver.ensure_running()
+    finally:
+        signal.signal(signal.SIGINT, hear)
 
 
 def _enter(function: str, *arguments: Any) -> None:
@@ -121,9 +127,9 @@ class Worker:
         with theirs:
             return cls("take_turns", plan, theirs, pipe=ours)
 
-    def is_busy(self, signal: Connection | None) -> bool:
+    def is_busy(self, pipe: Connection | None) -> bool:
         """Waits a moment for it not to be."""
-        return not wait([self.process.sentinel, *filter(None, [self.pipe, signal])], POLL_SECONDS)
+        return not wait([self.process.sentinel, *filter(None, [self.pipe, pipe])], POLL_SECONDS)
 
     def is_fit_for_more(self) -> bool:
         with contextlib.suppress(EOFError, OSError):
@@ -164,9 +170,9 @@ class Task:
     def events(self) -> list[Event]:
         return _read_events(self._folder / EVENTS)
 
-    def watch(self, signal: Connection | None = None, beside: "Task | None" = None) -> str:
-        """Until the child ends, must be stopped or writes to `signal`. Returns why, in case it was not done."""
-        while self._worker.is_busy(signal):
+    def watch(self, pipe: Connection | None = None, beside: "Task | None" = None) -> str:
+        """Until the child ends, must be stopped or writes to the `pipe`. Returns why, in case it was not done."""
+        while self._worker.is_busy(pipe):
             if (size := (self._folder / EVENTS).stat().st_size) != self._heard:
                 in_a_cell = [event[0] for event in self.events()[-1:]] == ["statement"]
                 allowed = STATEMENT_SECONDS + 2 if in_a_cell else EXERCISE_SECONDS
