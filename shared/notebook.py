@@ -11,6 +11,7 @@ from shared.models.choose import LocalChoice, chosen_model
 from shared.models.meter import Meter, call_budget
 from shared.translation import _
 from shared.views.blocks import card, paragraph, prose, put
+from shared.views.catch_up import catch_up_card
 from shared.views.results import board, hints_card, result_card
 
 
@@ -35,9 +36,10 @@ def progress() -> None:
     """Check every exercise of this lesson, and show where you stand."""
     namespace = _notebook()
     defined = {lesson: sum(name in namespace for name in names) for lesson, names in COURSE.names.items()}
-    lesson = max(defined, key=defined.__getitem__)
+    # A later lesson may use an earlier exercise's name for a helper.
+    lesson = max(reversed(defined), key=defined.__getitem__)
     if not defined[lesson]:
-        put(card(_("No exercise is defined yet. Run the cells above first.")))
+        put(catch_up_card(_("This kernel has not run any exercise yet.")))
         return
     put(board(lesson, [run_exercise(exercise, namespace) for exercise in COURSE.exercises(lesson)]))
 

@@ -9,6 +9,7 @@ from course.authoring.doc_tables import refreshed_docs
 from course.authoring.prose import translated
 from course.authoring.sources import read_lesson, written_lessons
 from course.authoring.starters import starter_notebook
+from course.learner import lab
 from course.lessons import SOLUTIONS, in_language, notebooks_folder, require_checkout, resolve
 from shared.catalogue import INDEX, Catalogue
 from shared.files import write_whole
@@ -62,6 +63,7 @@ def _files(lessons: list[str], run: bool, check: bool) -> Iterator[tuple[Path, s
     if half := min({*written} ^ {*catalogue.names}, default=""):
         raise SetupError(f"A lesson needs both lessons/{half}.py and shared/exercises/lesson_{half}.py.")
     yield INDEX, catalogue.index_text()
+    yield lab.WORDS_FILE, lab.words_text()
     for lesson in lessons:
         yield from _lesson_files(lesson, run, check)
     for folder in (in_language(top, code) for top in (SOLUTIONS, notebooks_folder()) for code in languages()):

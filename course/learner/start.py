@@ -39,6 +39,8 @@ def start(folder: Path | None, lang: str | None, no_browser: bool, port: int, co
     switch_environment(own_jupyter_environment())
     from jupyterlab.labapp import LabApp
 
+    from course.learner import lab
+
     LabApp.launch_instance(
         [
             f"--ServerApp.root_dir={workspace.root}",
@@ -51,6 +53,7 @@ def start(folder: Path | None, lang: str | None, no_browser: bool, port: int, co
             "--LabApp.extension_manager=readonly",
             f"--LabApp.app_settings_dir={Path(__file__).with_name('lab_settings')}",
             "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+            *lab.OPTIONS,
             *(["--no-browser"] if no_browser else []),
         ]
     )

@@ -5,6 +5,7 @@ from textwrap import indent
 from shared.checking import Outcome, Result
 from shared.translation import N_, _
 from shared.views.blocks import Block, bar, card, code, folded, inline, paragraph, prose, row, table
+from shared.views.catch_up import catch_up_advice
 
 STATUS_WORDS = {
     "passed": N_("✓ passed"),
@@ -63,6 +64,10 @@ def result_card(result: Result, has_hints: bool) -> Block:
         return card(_("✓ `{name}` passes every case. {points}", **values), tone="good")
     stuck = _('Stuck? Run `hint("{name}")` in a new cell.', name=result.name)
     more = [paragraph(prose(stuck))] if has_hints else []
+    if result.status == "missing":
+        return card(f"○ `{result.name}`", paragraph(prose(result.message)), catch_up_advice())
+    if "`NameError: " in result.message:  # It may need a cell that this kernel has not run.
+        more.append(catch_up_advice())
     if result.status == "not_started":
         return card(_("○ `{name}`: not started", **values), paragraph(prose(result.message)), *more)
     if not result.outcomes:
@@ -87,13 +92,20 @@ def hints_card(name: str, hints: list[str]) -> Block:
 
 
 def board(lesson: str, results: list[Result]) -> Block:
+    """An answer that this kernel has not run may be right, so it gets no score, and the lesson no total."""
     score, most = sum(r.score for r in results), sum(r.max_score for r in results)
-    rows = [[code(r.name), _(STATUS_WORDS[r.status]), f"{r.score:g} / {r.max_score:g}"] for r in results]
+    rows = [
+        [code(r.name), _(STATUS_WORDS[r.status]), f"{r.score:g} / {r.max_score:g}" * (r.status != "missing")]
+        for r in results
+    ]
+    exercises = table([_("Exercise"), _("Status"), _("Points")], rows)
+    if any(r.status == "missing" for r in results):
+        return card(f"`{lesson}`", exercises, catch_up_advice(), tone="info")
     waiting = next((r.name for r in results if r.status != "passed"), None)
     return card(
         f"`{lesson}`",
         paragraph(inline(bar(score, most), points_text(score, most))),
-        table([_("Exercise"), _("Status"), _("Points")], rows),
+        exercises,
         paragraph(prose(_("Next: `{name}`", name=waiting) if waiting else _("Lesson complete. Well done!"))),
         tone="info" if waiting else "good",
     )

@@ -7,6 +7,7 @@ import shutil
 import socket
 import subprocess
 import threading
+from contextlib import contextmanager
 from pathlib import Path
 
 import psutil
@@ -109,9 +110,8 @@ def browser():
         yield playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
 
 
-@pytest.fixture(scope="package")
-def server(browser, tmp_path_factory):
-    home = tmp_path_factory.mktemp("jupyter")
+@contextmanager
+def started_lab(home):
     settings = {
         "notebook-extension/tracker": {"windowingMode": "none"},
         "apputils-extension/themes": {"adaptive-theme": True},
@@ -138,9 +138,17 @@ def server(browser, tmp_path_factory):
             word for line in process.stdout for word in line.split() if word.startswith("http://127.0.0.1")
         )
     threading.Thread(target=process.stdout.read, daemon=True).start()
-    yield address, folder
-    for member in [*process.children(recursive=True), process]:
-        member.kill()
+    try:
+        yield address, folder
+    finally:
+        for member in [*process.children(recursive=True), process]:
+            member.kill()
+
+
+@pytest.fixture(scope="package")
+def server(browser, tmp_path_factory):
+    with started_lab(tmp_path_factory.mktemp("jupyter")) as started:
+        yield started
 
 
 @pytest.fixture(scope="package")
