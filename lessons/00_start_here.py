@@ -122,7 +122,7 @@ show(agent.invoke({"messages": "I ordered headphones ages ago, A100 I think. Any
 #
 # ## Where you stand
 #
-# `progress()` checks every exercise in this notebook. For the whole course, save with **Ctrl+S** (**⌘S** on a Mac) and run `python start.py progress` in a terminal.
+# `progress()` checks every exercise in this notebook. For the whole course, save with **Ctrl+S** (**⌘S** on a Mac) and run `python start.py progress` in a terminal. When you come back another day, or restart the kernel, your answers are still on the page but the kernel has forgotten them. Press **Catch up** in the toolbar, and it runs the notebook from the top to where you stopped.
 
 # %%
 progress()

@@ -101,20 +101,20 @@ model_with_tools = model.bind_tools(tools)
 # **Step 3: the model asks.** A conversation is a list of messages, and the customer's is a `HumanMessage`. The reply is an `AIMessage`. Look for the total in it, and you will find something else: a **tool call**, which holds a tool's name, its arguments and an id.
 
 # %%
-messages = [HumanMessage("What is 393 * 12.25?")]
+asked = HumanMessage("What is 393 * 12.25?")
 
-reply = model_with_tools.invoke(messages)
+reply = model_with_tools.invoke([asked])
 reply.tool_calls
 
 # %% [markdown]
 # Nothing has been multiplied. **The model runs nothing.** It has filled in a form, and your program decides what to do about it. Every safety measure in this course lives in that gap.
 #
-# **Step 4: your code runs the call.** Append the model's request to the list. Then run the tool, and append its result as a `ToolMessage`, whose `tool_call_id` says which call it answers.
+# **Step 4: your code runs the call.** Put the question and the model's request in a list. Then run the tool, and append its result as a `ToolMessage`, whose `tool_call_id` says which call it answers.
 
 # %%
 tools_by_name = {t.name: t for t in tools}
 
-messages.append(reply)
+messages = [asked, reply]
 for tool_call in reply.tool_calls:
     output = tools_by_name[tool_call["name"]].invoke(tool_call["args"])
     messages.append(ToolMessage(str(output), tool_call_id=tool_call["id"]))
@@ -123,8 +123,8 @@ for tool_call in reply.tool_calls:
 # **Step 5: the model answers.** Send it the whole list. This time the reply has words in `.text` and an empty `tool_calls`, which is how a model says that it has finished.
 
 # %%
-messages.append(model_with_tools.invoke(messages))
-show(messages)
+answer = model_with_tools.invoke(messages)
+show([*messages, answer])
 
 # %% [markdown]
 # Why the whole list? Because the model remembers nothing. Each request starts from zero, and carries the conversation and every schema again. Here are the two that you just sent; open **Raw request** to see one as it travelled. Two rows, the system prompt and `tool_choice`, stay empty until lessons 03 and 04.
@@ -195,10 +195,10 @@ check("answer_call")
 
 # %%
 question = HumanMessage("What is 393 * 12.25? Also, what is 11 + 49?")
-reply = model_with_tools.invoke([question])
+two_calls = model_with_tools.invoke([question])
 
-results = [tools_by_name[c["name"]].invoke(c) for c in reply.tool_calls]
-show([question, reply, *results])
+results = [tools_by_name[c["name"]].invoke(c) for c in two_calls.tool_calls]
+show([question, two_calls, *results])
 
 # %% [markdown]
 # ### Break it: only the first call
@@ -238,16 +238,16 @@ check("answer_all")
 # Some jobs cannot be done in parallel. To add 5 euros of delivery to the price of the cables, the model needs that price first. So steps 3 and 4 have to repeat, and you cannot know in advance how many times. Here are three turns, one model call each. Use the buttons to step through them, and watch the second call use the first one's result.
 
 # %%
-messages = [HumanMessage("Multiply 393 by 12.25, then add 5.")]
+transcript = [HumanMessage("Multiply 393 by 12.25, then add 5.")]
 
 for _ in range(3):
-    reply = model_with_tools.invoke(messages)
-    messages.append(reply)
-    if not reply.tool_calls:
+    latest = model_with_tools.invoke(transcript)
+    transcript.append(latest)
+    if not latest.tool_calls:
         break
-    messages += [tools_by_name[c["name"]].invoke(c) for c in reply.tool_calls]
+    transcript += [tools_by_name[c["name"]].invoke(c) for c in latest.tool_calls]
 
-stepper(model, messages)
+stepper(model, transcript)
 
 # %% [markdown]
 # That is nearly an agent. But it crashes when a tool fails, and if three turns are not enough it stops without a word, as if all were well. It does need a limit, though: a confused model can ask for tools for ever, and you pay for each turn.
@@ -290,16 +290,16 @@ check("run_tool_loop")
 
 # %%
 scripted = scripted_model(raw_call("multiply", '{"a": 393 "b": 12.25}'))
-reply = scripted.invoke("What is 393 * 12.25?")
+garbled = scripted.invoke("What is 393 * 12.25?")
 
-print("tool_calls:", reply.tool_calls)
-print("text:", repr(reply.text))
+print("tool_calls:", garbled.tool_calls)
+print("text:", repr(garbled.text))
 
 # %% [markdown]
 # No error, no calls and no words. Your loop would decide that the model had finished, and send the customer an empty reply. The call is still there, in a second list that is easy to miss. Each item is a dict with a `name`, an `id`, the raw text in `args`, and an `error`.
 
 # %%
-for broken in reply.invalid_tool_calls:
+for broken in garbled.invalid_tool_calls:
     print(broken["id"], broken["name"], broken["args"])
 
 # %% [markdown]

@@ -375,11 +375,7 @@ def fetch_headlines(client, ticker, page=1):
 check("fetch_headlines")
 
 # %% [markdown]
-# We have finished with the server, so stop it. The checks do not need it, and nor do you: `api.client()` gives a client that reaches the same service without leaving Python.
-
-# %%
-client.close()
-server.stop()
+# The server runs until the kernel stops, or you call `server.stop()`. The checks do not need it, and nor do you: `api.client()` gives a client that reaches the same service without leaving Python.
 
 # %% [markdown]
 # ## Local tools, for what models do badly

@@ -222,6 +222,7 @@ def ana_arrives(request):
     return call("delete_record", record_id=8)
 
 
+shop.reset()
 scripted = scripted_model(ana_arrives, "Hello, Ana.", "Done.")
 agent = create_agent(scripted, staff_tools, middleware=[admins_only])
 
@@ -707,6 +708,7 @@ with show_error():
 # It fails before the model is even called, and with good advice. But LangChain makes that check only when the agent has no tool hook at all. Add one that has nothing to do with the weather, and the mistake goes quiet: the model is offered a tool, and then told that it does not exist.
 
 # %%
+scripted = scripted_model(call("get_weather", city="Oslo"), "I could not find out.")
 agent = create_agent(scripted, base_tools, middleware=[offer_weather, freeze_settings])
 show(ask(agent, "Is it snowing in Oslo?"))
 

@@ -538,11 +538,9 @@ experiment("error_wording", WORDINGS, MISTYPED, OUTCOMES, longest_reply=50)
 # So an error message is a prompt: write the next step into it. And make sure that the step is right, because the model takes it without question. The nearest ticker is the right one for these five buyers, but it could belong to another company. When your code cannot tell, have the model ask, as `explain` does.
 
 # %% [markdown]
-# Almanac has suffered enough. This stops it; to go back to an earlier cell, start the server again first.
+# Almanac has suffered enough. It stops when the kernel does.
 
 # %%
-client.close()
-server.stop()
 progress()
 
 # %% [markdown]

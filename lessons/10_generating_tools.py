@@ -148,6 +148,7 @@ show(agent.invoke({"messages": ["What is the weather in Oslo?"]}))
 # You wanted an agent that looks things up, and that is what you tested. Did you read the whole document? The scripted model below plays an eager assistant, answering a customer who is only thinking aloud. Can it change anything on the server?
 
 # %%
+api.alerts.clear()
 scripted = scripted_model(call("create_alert", ticker="ACME", price=150), "I have set an alert for you.")
 create_agent(scripted, api_tools).invoke({"messages": ["I wonder if ACME will ever reach 150."]})
 
@@ -210,12 +211,9 @@ share_price.invoke({"ticker": "KEYS"})
 # %% [markdown]
 # ## From a SQL schema
 #
-# A database describes itself too. Ask SQLite for a table's columns and you get their names and types, or an empty list if there is no such table. We have finished with Almanac, so this cell also stops it.
+# A database describes itself too. Ask SQLite for a table's columns and you get their names and types, or an empty list if there is no such table.
 
 # %%
-client.close()
-server.stop()
-
 shop = Shop()
 show_table(shop.query("SELECT name, type FROM pragma_table_info(?)", ["products"]))
 
@@ -437,15 +435,15 @@ def code_in(text):
 # **Generate.** Ask for a first **draft**. Our scripted author has two in store, and the first has the kind of slip that survives a quick read. Can you see it?
 
 # %%
-author = scripted_model(
+in_store = (
     "def loyalty_points(total, plan):\n    return round(total / 10) * (2 if plan == 'premium' else 1)",
     "def loyalty_points(total, plan):\n    return int(total // 10) * (2 if plan == 'premium' else 1)",
 )
 messages = [HumanMessage(brief_for(spec))]
-messages.append(author.invoke(messages))
+messages.append(scripted_model(in_store[0]).invoke(messages))
 
-draft = code_in(messages[-1].text)
-print(draft)
+first_draft = code_in(messages[-1].text)
+print(first_draft)
 
 # %% [markdown]
 # **Test.** A draft is untrusted code, so it is tested in the sandbox too. Add a last line that calls the function, and pass the arguments as an input. Compare the results out here, where the draft cannot tamper with the comparison.
@@ -460,16 +458,16 @@ def try_out(source, examples):
     show_table([{**given, "expected": wanted, "got": run_draft(source, given)} for given, wanted in examples])
 
 
-try_out(draft, spec.examples)
+try_out(first_draft, spec.examples)
 
 # %% [markdown]
 # **Refine.** `round` gave a point for 9.90 euros that do not make a full ten. Send the failure back, in the same conversation, so that the model can see its own draft. "It is wrong" would leave it guessing. Say what went in, what came out and what you expected.
 
 # %%
-messages.append(HumanMessage("With total=19.9 and plan='free' it returned 2, and should return 1."))
-messages.append(author.invoke(messages))
+feedback = HumanMessage("With total=19.9 and plan='free' it returned 2, and should return 1.")
+reply = scripted_model(in_store[1]).invoke([*messages, feedback])
 
-draft = code_in(messages[-1].text)
+draft = code_in(reply.text)
 try_out(draft, spec.examples)
 
 # %% [markdown]

@@ -67,7 +67,7 @@ def ask(agent, question, thread="ben", context=None):
 
 
 # %%
-class BasketState(AgentState):
+class PlainState(AgentState):
     basket: list[str]
 
 
@@ -76,8 +76,8 @@ class BasketState(AgentState):
 
 
 # %%
-@tool
-def add_to_basket(item: str, runtime: ToolRuntime[None]) -> Command:
+@tool("add_to_basket")
+def plain_add(item: str, runtime: ToolRuntime[None]) -> Command:
     """Add an item to the customer's basket."""
     basket = [*runtime.state.get("basket", []), item]
     result = ToolMessage(f"Added: {item}.", tool_call_id=runtime.tool_call_id)
@@ -89,7 +89,7 @@ def add_to_basket(item: str, runtime: ToolRuntime[None]) -> Command:
 
 # %%
 model, saver = get_model(), InMemorySaver()
-agent = create_agent(model, [add_to_basket], state_schema=BasketState, checkpointer=saver)
+agent = create_agent(model, [plain_add], state_schema=PlainState, checkpointer=saver)
 
 ask(agent, 'Add "monitor" to my basket.')
 run = ask(agent, 'Add "cable" to my basket.')
@@ -105,7 +105,7 @@ print("Basket:", run.get("basket"))
 
 # %%
 both = [call("add_to_basket", item="monitor"), call("add_to_basket", item="cable")]
-agent = create_agent(scripted_model(both, "Done."), [add_to_basket], state_schema=BasketState)
+agent = create_agent(scripted_model(both, "Done."), [plain_add], state_schema=PlainState)
 
 with show_error():
     ask(agent, "A monitor and a cable, please.")
@@ -223,16 +223,22 @@ def stand_aside(state, runtime):
 
 
 # %%
-scripted = scripted_model(call("get_order_status", order_id="A101"), "It arrived 5 days ago.")
 order_tools, hooks = make_tools("get_order_status"), [stand_aside, count_calls]
-desk = create_agent(scripted, order_tools, middleware=hooks, checkpointer=InMemorySaver())
 
-show_graph(desk)
+
+def new_desk(model):
+    return create_agent(model, order_tools, middleware=hooks, checkpointer=InMemorySaver())
+
+
+show_graph(new_desk(model))
 
 # %% [markdown]
 # The hooks brought their `state_schema` with them, so the agent did not need one. Your application can write to a thread too, with `update_state`. Here it does so between Ben's two messages. The first takes two calls to the model, and the second takes none.
 
 # %%
+scripted = scripted_model(call("get_order_status", order_id="A101"), "It arrived 5 days ago.")
+desk = new_desk(scripted)
+
 ask(desk, "Where is order A101?")
 desk.update_state({"configurable": {"thread_id": "ben"}}, {"with_a_person": True})
 run = ask(desk, "Well, I do not have it!")
@@ -360,26 +366,28 @@ class Shopper:
 
 
 # %%
-def namespace_of(shopper):
+def notes_namespace(shopper):
     return ("notes",)
 
 
-namespace_of(Shopper(id=2))
+notes_namespace(Shopper(id=2))
 
 
 # %%
-@tool
-def save_delivery_note(note: str, runtime: ToolRuntime[Shopper]) -> str:
-    """Save what the customer says about deliveries, for future conversations."""
-    runtime.store.put(namespace_of(runtime.context), "delivery", {"fact": note})
-    return "Saved."
+def note_keeping(namespace_of):
+    @tool
+    def save_delivery_note(note: str, runtime: ToolRuntime[Shopper]) -> str:
+        """Save what the customer says about deliveries, for future conversations."""
+        runtime.store.put(namespace_of(runtime.context), "delivery", {"fact": note})
+        return "Saved."
 
+    @dynamic_prompt
+    def with_delivery_note(request):
+        item = request.runtime.store.get(namespace_of(request.runtime.context), "delivery")
+        note = item.value["fact"] if item else "There is none."
+        return f"You are a shop's assistant. The customer's delivery note: {note}"
 
-@dynamic_prompt
-def with_delivery_note(request):
-    item = request.runtime.store.get(namespace_of(request.runtime.context), "delivery")
-    note = item.value["fact"] if item else "There is none."
-    return f"You are a shop's assistant. The customer's delivery note: {note}"
+    return save_delivery_note, with_delivery_note
 
 
 # %% [markdown]
@@ -389,7 +397,7 @@ def with_delivery_note(request):
 
 
 # %%
-def monday_and_tuesday():
+def monday_and_tuesday(save_delivery_note, with_delivery_note):
     save = call("save_delivery_note", note="Door code 4817")
     scripted = scripted_model(save, "Noted.", "Hello, Ben.", "Hello, Ana.")
     memory = {"checkpointer": InMemorySaver(), "store": InMemoryStore(), "context_schema": Shopper}
@@ -401,7 +409,7 @@ def monday_and_tuesday():
         print(name, "→", sent(scripted)[-1]["messages"][0]["content"])
 
 
-monday_and_tuesday()
+monday_and_tuesday(*note_keeping(notes_namespace))
 
 # %% [markdown]
 # The agent remembers Ben's door code for Ben, and for Ana as well. A checkpointer keeps threads apart for you. A store keeps nothing apart: only the namespace separates two customers, and you choose it. Put the customer's id in it, and take that id from the context, never from an argument that the model fills in.
@@ -412,7 +420,8 @@ def namespace_of(shopper):
     return ("customers", str(shopper.id))
 
 
-monday_and_tuesday()
+save_delivery_note, with_delivery_note = note_keeping(namespace_of)
+monday_and_tuesday(save_delivery_note, with_delivery_note)
 
 # %% [markdown]
 # Now Ana has no note. One risk remains: a note is text that a customer dictated, and it returns in every system prompt. As with the names in lesson 06, it may carry instructions, so a note must never decide what someone is allowed to do.
@@ -443,11 +452,11 @@ check("forget_customer")
 
 # %%
 privacy = [PIIMiddleware("credit_card", strategy="mask"), PIIMiddleware("email", strategy="redact")]
-agent = create_agent(
+discreet = create_agent(
     scripted_model("Please pay at the checkout."), middleware=privacy, checkpointer=InMemorySaver()
 )
 
-show(ask(agent, "Charge 4242 4242 4242 4242 and write to ben@example.com."))
+show(ask(discreet, "Charge 4242 4242 4242 4242 and write to ben@example.com."))
 
 # %% [markdown]
 # The model never saw the number, so it cannot repeat it or save it in a note. A pattern has gaps, though: this one misses a card of 15 digits. (Tool results and replies are checked only if you add `apply_to_tool_results=True` and `apply_to_output=True`.)
@@ -457,7 +466,7 @@ show(ask(agent, "Charge 4242 4242 4242 4242 and write to ben@example.com."))
 # The thread looks clean. But a checkpointer saves the state after every step, and this middleware is a step like any other. Is the card number still on your server?
 
 # %%
-history = list(agent.get_state_history({"configurable": {"thread_id": "ben"}}))
+history = list(discreet.get_state_history({"configurable": {"thread_id": "ben"}}))
 saved = [step.values["messages"][0].text for step in reversed(history) if step.values["messages"]]
 
 show_table([{"checkpoint": n, "Ben's message": text} for n, text in enumerate(saved, 1)])
@@ -657,7 +666,7 @@ show(ask(agent, "Did I add a monitor?"))
 #
 # ### More to try
 #
-# **The whole list, twice.** Run the first `add_to_basket`, which sends the whole basket, with the `BasketState` that has a reducer. Add three items, one at a time, and count them.
+# **The whole list, twice.** Run `plain_add`, which sends the whole basket, with the `BasketState` that has a reducer. Add three items, one at a time, and count them.
 #
 # **State is also input.** `invoke({"messages": …, "basket": ["cable"]})` writes to the basket, and the same would work on a budget. Build the input yourself, and never pass on a dict that a browser sent.
 #

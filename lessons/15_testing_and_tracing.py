@@ -61,9 +61,9 @@ which_model()
 
 # %%
 shop = Shop()
-model = scripted_model(call("refund_order", order_id="A101"), "Done.")
+refunding = scripted_model(call("refund_order", order_id="A101"), "Done.")
 
-show(build_desk(model, shop).invoke({"messages": "Refund A101."}, context={"role": "staff"}))
+show(build_desk(refunding, shop).invoke({"messages": "Refund A101."}, context={"role": "staff"}))
 show_table(shop.rows("refunds"))
 
 # %% [markdown]
@@ -96,7 +96,7 @@ def names_on_offer(request):
 
 
 # %%
-[names_on_offer(request) for request in sent(model)]
+[names_on_offer(request) for request in sent(refunding)]
 
 # %% [markdown]
 # In the next three exercises **you write the test, and the check tests it**. It runs your test on right agents, where it must pass, and on broken ones, where it must fail. So make every agent with `build(model, shop)` and a `scripted_model`, and run it with `invoke`. Do not depend on the wording of a refund's result or on the order of the tools: a right agent may change both.

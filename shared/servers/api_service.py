@@ -105,7 +105,7 @@ class Service:
             # Careless on purpose: real services echo a bad key too, and a tool must not pass that on.
             return error(401, _("Invalid key in {header}: '{key}'", header=KEY_HEADER, key=key))
         once = request.headers.get("Idempotency-Key") if request.method == "POST" else None
-        if once in self._written:
+        if once in self._written and self._written[once] in self.alerts:  # A key goes when its alert does.
             return httpx2.Response(endpoint.status, json=self._written[once])
         try:
             result = endpoint.run(self, **dict(endpoint.read(request, in_path)))

@@ -324,7 +324,7 @@ EDITED: dict[str, Edited] = {
         swap('set_language("es")', ""), bottom("def ask", 'ask(agent, "¡Hola!");'), language="es"
     ),
     # Lesson 02.
-    "the server cells deleted": design(delete("server = LoopbackServer", "server.stop()")),
+    "the server cells deleted": design(delete("server = LoopbackServer")),
     "the key cell deleted and the key pasted": design(
         delete('os.environ["ALMANAC_API_KEY"] = '),
         swap('os.environ["ALMANAC_API_KEY"]', "API_KEY", "def make_stock_tool"),
@@ -491,7 +491,9 @@ EDITED: dict[str, Edited] = {
         top("def worth_retrying", "RETRY = {429, 500, 502, 503, 504}"),
         before(END, "RETRY.add(404)  # what happens now?"),
     ),
-    "a server stopped too early": retry(move_above(END, "class StockQuote"), delete('api.misbehave("slow")')),
+    "a server stopped too early": retry(
+        before("class StockQuote", "client.close()\nserver.stop()"), delete('api.misbehave("slow")')
+    ),
     "a tracing decorator and a background thread": retry(
         before("def worth_retrying", "def traced(f):\n    return lambda *a, **k: print(a) or f(*a, **k)"),
         top("def fresh_or_cached", "@traced"),
