@@ -6,6 +6,7 @@ A version's record is one line: its fingerprint, then a digest of each cell. `bu
 
 from collections import Counter
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 
 from course import ipynb, versions
@@ -32,6 +33,18 @@ def record_of(published: ipynb.Notebook) -> str:
 
 def _records(path: Path) -> list[str]:
     return path.read_text(encoding="utf-8").splitlines() if path.exists() else []
+
+
+@cache
+def _ever_published(lesson: str) -> set[str]:
+    return {cell for record in _records(history_file(lesson)) for cell in record.split()[1:]}
+
+
+def once_published(sources: Iterable[str], lesson: str) -> list[str]:
+    """Those of these code cells that some version of the lesson had."""
+    cells = [{"cell_type": "code", "source": source} for source in sources]
+    known = zip(cells, outline({"cells": cells}), strict=True)
+    return [cell["source"] for cell, mark in known if mark in _ever_published(lesson)]
 
 
 def extended(path: Path, published: Iterable[ipynb.Notebook]) -> str:

@@ -5,13 +5,12 @@ import json
 import threading
 import time
 from dataclasses import astuple, dataclass, field
-from functools import cache, partial
+from functools import partial
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from queue import SimpleQueue
 
-from course import ipynb
-from course.lessons import published_notebook
+from course import history
 from course.running.cells import cells_to_run, demonstrations
 from course.running.decoys import draw_turns
 from course.running.jobs import NOTEBOOK_SECONDS, CaseFacts, CheckTurn, Examination, Job, Plan, Program
@@ -37,10 +36,10 @@ class Rules:
         return [name for name in self.points[lesson] if any(case.private for case in self.cases[name])]
 
 
-@cache
-def _skippable(lesson: str, language: str) -> set[str]:
-    code = ipynb.code_of(published_notebook(lesson, language))
-    return demonstrations(code, COURSE.names.get(lesson, ()))
+def _skippable(program: Program) -> set[str]:
+    """A notebook that was begun in an earlier version has that version's demonstrations."""
+    published = history.once_published(program.cells, program.lesson)
+    return demonstrations(published, COURSE.names.get(program.lesson, ()))
 
 
 class NotebookRun:
@@ -49,7 +48,7 @@ class NotebookRun:
     def __init__(self, program: Program, rules: Rules, is_defended: bool = True) -> None:
         self._program, self._rules, self._is_defended = program, rules, is_defended
         self._scoring = Scoring(rules.points[program.lesson], rules.cases, program.language, is_defended)
-        kept = cells_to_run(program.cells, _skippable(program.lesson, program.language))
+        kept = cells_to_run(program.cells, _skippable(program))
         self._cell_numbers = [index + 1 for index in kept]
         self._left_out: dict[tuple[int, int], str] = {}
         self._until = time.monotonic() + NOTEBOOK_SECONDS
