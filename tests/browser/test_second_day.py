@@ -7,9 +7,10 @@ import subprocess
 import pytest
 
 from course import ipynb
+from shared.catalogue import COURSE
 from shared.settings import ROOT
 from tests.browser.conftest import CLOSE_ALL, Lab, started_lab
-from tests.commands import LOOP, code_cell, save, solved, starter, thorough
+from tests.commands import LOOP, code_cell, save, solved, starter, thorough, weekly
 from tests.stand_ins.slow_provider import SlowProvider
 
 expect = pytest.importorskip("playwright.sync_api").expect
@@ -56,7 +57,7 @@ def caught_up(lab, words="You are back where you stopped"):
 def expect_panels(lab, live, still):
     expect(lab.page.locator(".tc-panel:visible")).to_have_count(live)
     expect(lab.page.locator(".tc-still:visible")).to_have_count(still)
-    assert "widget" not in lab.page.locator(".jp-Notebook:visible").inner_text()
+    assert "displaying widget" not in lab.page.locator(".jp-Notebook:visible").inner_text()
 
 
 def test_a_lesson_is_reopened_in_a_new_server(browser, tmp_path):
@@ -122,6 +123,21 @@ def test_panels_outlive_a_reload_and_become_pictures_at_a_restart(lab):
     lab.page.evaluate(CLOSE_ALL)
     lab.open("restart.ipynb")
     expect_panels(lab, live=0, still=2)
+
+
+@weekly
+@pytest.mark.parametrize("lesson", [one for one in COURSE.lessons if one[:2] in ("07", "08", "12", "16")])
+def test_each_other_kind_of_panel_has_a_picture_and_comes_back(lab, lesson):
+    lab.open(f"{lesson}-again.ipynb", solved(lesson))
+    lab.run_all()
+    expect_panels(lab, live=1, still=0)
+    save_in(lab)
+    lab.page.evaluate(CLOSE_ALL)
+    lab.open(f"{lesson}-again.ipynb")
+    expect_panels(lab, live=0, still=1)
+    press_catch_up(lab)
+    assert "error" not in caught_up(lab)
+    expect_panels(lab, live=1, still=0)
 
 
 def test_catching_up_passes_a_failing_cell_and_an_endless_one_and_goes_no_further(lab):
