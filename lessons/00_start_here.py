@@ -1,7 +1,7 @@
 # %% [markdown]
 # # 00 · Start here
 #
-# **About 10 minutes.** You have just joined a small online shop, and its inbox is full of people asking where their orders are. Over this course you will build the agent that answers them. In each lesson it gains a power, and you find out how that power goes wrong.
+# **About {minutes} minutes.** You have just joined a small online shop, and its inbox is full of people asking where their orders are. Over this course you will build the agent that answers them. In each lesson it gains a power, and you find out how that power goes wrong.
 #
 # By the end of this page you will be able to:
 #
@@ -38,7 +38,7 @@ show(result)
 #
 # ### Exercise: `final_answer`
 #
-# *Easy, 2 minutes.* `result` is what an agent returned. Return the text of its last message, however many there are. Replace `todo()` with your code, run the cell, then run the check under it.
+# *Easy, {minutes} minutes.* `result` is what an agent returned. Return the text of its last message, however many there are. Replace `todo()` with your code, run the cell, then run the check under it.
 
 
 # %%
@@ -62,7 +62,7 @@ hint("final_answer")
 # %% [markdown]
 # ### Exercise: `ask`
 #
-# *Easy, 3 minutes.* Now the whole trip. Run `agent` once on `question`, as the cell near the top did, and return the text of its final reply. Use the `agent` argument: the check brings an agent of its own.
+# *Easy, {minutes} minutes.* Now the whole trip. Run `agent` once on `question`, as the cell near the top did, and return the text of its final reply. Use the `agent` argument: the check brings an agent of its own.
 
 
 # %%

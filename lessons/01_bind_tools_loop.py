@@ -1,7 +1,7 @@
 # %% [markdown]
 # # 01 · The tool loop
 #
-# **About 60 minutes.** A wholesale customer wants 393 cables at 12.25 each, and asks for the total. A language model will give a confident figure, and sometimes it will be the right one. Today you hand it a calculator, and write the loop at the heart of every agent.
+# **About {minutes} minutes.** A wholesale customer wants 393 cables at 12.25 each, and asks for the total. A language model will give a confident figure, and sometimes it will be the right one. Today you hand it a calculator, and write the loop at the heart of every agent.
 #
 # By the end you will be able to:
 #
@@ -43,7 +43,7 @@ show_json(convert_to_openai_tool(multiply))
 # %% [markdown]
 # ### Exercise: `shipping_cost`
 #
-# *Easy, 4 minutes.* The shop charges 4 euros a parcel, plus 1.50 for each kilogram. Make `shipping_cost` a tool with one argument, `weight_kg`, that may have decimals. It returns the cost as a number, and its description says that it is about shipping. Replace the whole line below.
+# *Easy, {minutes} minutes.* The shop charges 4 euros a parcel, plus 1.50 for each kilogram. Make `shipping_cost` a tool with one argument, `weight_kg`, that may have decimals. It returns the cost as a number, and its description says that it is about shipping. Replace the whole line below.
 
 
 # %%
@@ -163,7 +163,7 @@ except Exception as error:
 # %% [markdown]
 # ### Exercise: `answer_call`
 #
-# *Medium, 10 minutes.* `tool_call` is one item of `reply.tool_calls`, and `tools` is a list. Run the tool that it names, once, and return a `ToolMessage` with the call's id and the result as text.
+# *Medium, {minutes} minutes.* `tool_call` is one item of `reply.tool_calls`, and `tools` is a list. Run the tool that it names, once, and return a `ToolMessage` with the call's id and the result as text.
 #
 # If there is no such tool, the arguments are bad or the tool raises, return a `ToolMessage` with that id and `status="error"`. Its text must name the unknown tool, or include the error's message.
 
@@ -219,7 +219,7 @@ with show_error():
 #
 # ### Exercise: `answer_all`
 #
-# *Easy, 4 minutes.* Return a list with one `ToolMessage` for each call in `reply`, in the same order. A call that fails gets its error message, and the others still run. A reply with no calls gives an empty list. Your `answer_call` can do most of the work.
+# *Easy, {minutes} minutes.* Return a list with one `ToolMessage` for each call in `reply`, in the same order. A call that fails gets its error message, and the others still run. A reply with no calls gives an empty list. Your `answer_call` can do most of the work.
 
 
 # %%
@@ -254,7 +254,7 @@ stepper(model, transcript)
 #
 # ### Exercise: `run_tool_loop`
 #
-# *Hard, 15 minutes.* Write the real thing. `question` is a string.
+# *Hard, {minutes} minutes.* Write the real thing. `question` is a string.
 #
 # - Bind `tools` to `model`, and return the whole transcript as a list of messages, the question first.
 # - Run each call once, and give it one `ToolMessage` with its id.
@@ -305,7 +305,7 @@ for broken in garbled.invalid_tool_calls:
 # %% [markdown]
 # ### Exercise: `answer_malformed`
 #
-# *Easy, 5 minutes.* Return a list with one `ToolMessage` for each malformed call in `reply`, in order, and none for the good calls. Each has the call's id and `status="error"`. Its text includes the raw arguments, so that the model can see its slip and try again.
+# *Easy, {minutes} minutes.* Return a list with one `ToolMessage` for each malformed call in `reply`, in order, and none for the good calls. Each has the call's id and `status="error"`. Its text includes the raw arguments, so that the model can see its slip and try again.
 
 
 # %%

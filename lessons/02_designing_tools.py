@@ -1,7 +1,7 @@
 # %% [markdown]
 # # 02 · Designing tools
 #
-# **About 75 minutes.** The shop's agent has a loop, and now everyone wants to give it tools. Support wants prices and returns, the buyers want news of their suppliers, and accounts wants a calculator. Each is ten minutes' work. Done carelessly, one is never picked, one runs up the bill, and two give away your secret key.
+# **About {minutes} minutes.** The shop's agent has a loop, and now everyone wants to give it tools. Support wants prices and returns, the buyers want news of their suppliers, and accounts wants a calculator. Each is ten minutes' work. Done carelessly, one is never picked, one runs up the bill, and two give away your secret key.
 #
 # By the end you will be able to:
 #
@@ -109,7 +109,7 @@ try_tools(model, [get_order_total, get_order_status], question)
 # %% [markdown]
 # ### Exercise: `make_product_tools`
 #
-# *Easy, 6 minutes.* Finish the split. Return a list of two tools that read from the `shop` passed in: one gives only a product's price, and the other only its stock. Each takes `product_id` and nothing else, and has its own name and description. The name says what the tool does.
+# *Easy, {minutes} minutes.* Finish the split. Return a list of two tools that read from the `shop` passed in: one gives only a product's price, and the other only its stock. Each takes `product_id` and nothing else, and has its own name and description. The name says what the tool does.
 #
 # The check offers them to the practice model beside the shop's other tools. It must pick the right one for "What is the price of product 2?" and for "How many units of product 2 are in stock?" It knows few synonyms, so the check also asks in other common words, such as "cost" and "inventory".
 #
@@ -197,7 +197,7 @@ try_tools(careless, [quote_delivery], "Send 500 parcels to 28013, ASAP!")
 # %% [markdown]
 # ### Exercise: `ReturnRequest`
 #
-# *Easy, 6 minutes.* Write the Pydantic class for a tool that starts a return. It has three fields, each with a description, and refuses any other.
+# *Easy, {minutes} minutes.* Write the Pydantic class for a tool that starts a return. It has three fields, each with a description, and refuses any other.
 #
 # - `order_id`, required: one capital letter and three digits, such as `A101`.
 # - `reason`, required: `"faulty"`, `"wrong_item"` or `"unwanted"`. The schema lists these choices.
@@ -301,7 +301,7 @@ api.key = API_KEY
 #
 # ### Exercise: `make_stock_tool`
 #
-# *Medium, 12 minutes.* Return a tool named `get_stock_price`, whose only argument is `ticker`.
+# *Medium, {minutes} minutes.* Return a tool named `get_stock_price`, whose only argument is `ticker`.
 #
 # - It asks `client` for `/stocks/<ticker>`, with a time-out of 2 seconds. A `/` or `?` in the ticker must not send it to another address.
 # - It sends the key from `ALMANAC_API_KEY` in the `X-API-Key` header.
@@ -360,7 +360,7 @@ show_table([{"result": name, "tokens": n, "over ten turns": 10 * n} for name, n 
 #
 # ### Exercise: `fetch_headlines`
 #
-# *Easy, 5 minutes.* Write the body of a news tool. Make one request to `/news` with `client`, passing `ticker`, `page` and a `per_page` of 4. Return a dict with just two keys: `"headlines"`, a list of that page's headlines in order, and `"next_page"`, which is `None` on the last page. Leave failures aside this time.
+# *Easy, {minutes} minutes.* Write the body of a news tool. Make one request to `/news` with `client`, passing `ticker`, `page` and a `per_page` of 4. Return a dict with just two keys: `"headlines"`, a list of that page's headlines in order, and `"next_page"`, which is `None` on the last page. Leave failures aside this time.
 
 
 # %%
@@ -442,7 +442,7 @@ with show_error():
 # %% [markdown]
 # ### Exercise: `safe_calculate`
 #
-# *Hard, 15 minutes.* `expression` is a string. Return its value as a `float`.
+# *Hard, {minutes} minutes.* `expression` is a string. Return its value as a `float`.
 #
 # - It may hold numbers, `+ - * / **`, unary minus (as in `-3`) and parentheses.
 # - Names, calls and attributes raise `ValueError`.

@@ -1,7 +1,7 @@
 # %% [markdown]
 # # 03 · The agent as a graph
 #
-# **About 75 minutes.** "Can I return order A102?" To answer that, an agent has to find the order, read the policy and compare the two. Then the customer writes again, and expects to be remembered. Today you rebuild your loop in LangGraph, which gives it memory and live output, and end with a support agent that runs outside this notebook.
+# **About {minutes} minutes.** "Can I return order A102?" To answer that, an agent has to find the order, read the policy and compare the two. Then the customer writes again, and expects to be remembered. Today you rebuild your loop in LangGraph, which gives it memory and live output, and end with a support agent that runs outside this notebook.
 #
 # By the end you will be able to:
 #
@@ -77,7 +77,7 @@ show(returns_desk.invoke({"messages": "Can I return order A102?"}))
 # %% [markdown]
 # ### Exercise: `route_after_model`
 #
-# *Easy, 4 minutes.* An agent has just one fork, and it comes after the model has spoken. Write the function for that conditional edge. The last message in `state` is the model's reply: return `"tools"` if it asks for any tool, and `END` if it does not. Earlier messages make no difference, and neither does any text in the reply.
+# *Easy, {minutes} minutes.* An agent has just one fork, and it comes after the model has spoken. Write the function for that conditional edge. The last message in `state` is the model's reply: return `"tools"` if it asks for any tool, and `END` if it does not. Earlier messages make no difference, and neither does any text in the reply.
 
 
 # %%
@@ -164,7 +164,7 @@ with show_error():
 #
 # ### Exercise: `build_support_graph`
 #
-# *Hard, 15 minutes.* Return a compiled graph over `MessagesState`, built from the three arguments. `system_prompt` is a string.
+# *Hard, {minutes} minutes.* Return a compiled graph over `MessagesState`, built from the three arguments. `system_prompt` is a string.
 #
 # - Every model call has `tools` bound, and gets the system prompt first, followed by the conversation.
 # - The prompt is never stored in the state.
@@ -215,7 +215,7 @@ show_table([{"node": info["langgraph_node"], "text": repr(piece.text)} for piece
 # %% [markdown]
 # ### Exercise: `stream_reply`
 #
-# *Medium, 7 minutes.* Run `graph` once on `question`, and `yield` the text of each piece from its `"model"` node as soon as it arrives. Leave out the tools' results, and the empty pieces that go by while the model writes a tool call.
+# *Medium, {minutes} minutes.* Run `graph` once on `question`, and `yield` the text of each piece from its `"model"` node as soon as it arrives. Leave out the tools' results, and the empty pieces that go by while the model writes a tool call.
 #
 # If `yield` is new to you: it hands one value to the caller's `for` loop, and then your function carries on from the same place.
 
@@ -329,7 +329,7 @@ print("Model calls:", len(sent(impatient)))
 #
 # ### Exercise: `chat_in_thread`
 #
-# *Medium, 10 minutes.* `agent` is a two-node graph with a checkpointer. Send `question` in the conversation `thread_id`, and return the text of the reply.
+# *Medium, {minutes} minutes.* `agent` is a two-node graph with a checkpointer. Send `question` in the conversation `thread_id`, and return the text of the reply.
 #
 # Allow the model `max_turns` calls for this question, and no more. If it still wants tools after that, return `None`, so that the shop can hand over to a person, and leave the thread fit for another question. Let any other error through.
 
@@ -373,7 +373,7 @@ for messages, limit in [(history, 3), (history[:3], 2)]:
 # %% [markdown]
 # ### Exercise: `trim_history`
 #
-# *Medium, 8 minutes.* `messages` is a conversation that starts with a `HumanMessage`. Drop as few of the oldest messages as you can, and return a list that starts with a `HumanMessage` and has at most `limit` messages. If that cannot be done, go over the limit, and return everything from the last `HumanMessage` on. Leave the original list as it was: you are choosing what to send, not what to remember. (The newest Claude models reject any trimmed history, unless they are told to drop their earlier thinking. `get_model()` tells them, and `docs/models.md` shows how.)
+# *Medium, {minutes} minutes.* `messages` is a conversation that starts with a `HumanMessage`. Drop as few of the oldest messages as you can, and return a list that starts with a `HumanMessage` and has at most `limit` messages. If that cannot be done, go over the limit, and return everything from the last `HumanMessage` on. Leave the original list as it was: you are choosing what to send, not what to remember. (The newest Claude models reject any trimmed history, unless they are told to drop their earlier thinking. `get_model()` tells them, and `docs/models.md` shows how.)
 
 
 # %%

@@ -1,7 +1,7 @@
 # %% [markdown]
 # # 04 · Choosing for the model
 #
-# **About 60 minutes.** A customer asked whether a broken screen is covered by the warranty. The answer was in the help articles, one `search` away, and the agent did not look. You could plead with it in the system prompt. Today you take the choice away from it, and learn when to give it back.
+# **About {minutes} minutes.** A customer asked whether a broken screen is covered by the warranty. The answer was in the help articles, one `search` away, and the agent did not look. You could plead with it in the system prompt. Today you take the choice away from it, and learn when to give it back.
 #
 # By the end you will be able to:
 #
@@ -116,7 +116,7 @@ show_requests(scripted)
 #
 # ### Exercise: `kept_to_choice`
 #
-# *Easy, 6 minutes.* `reply` is an `AIMessage`, and `tool_choice` is one of the four kinds of string. Return `True` if `reply.tool_calls` keeps to the choice, and `False` if not.
+# *Easy, {minutes} minutes.* `reply` is an `AIMessage`, and `tool_choice` is one of the four kinds of string. Return `True` if `reply.tool_calls` keeps to the choice, and `False` if not.
 #
 # - `"auto"` allows anything.
 # - `"none"` allows no calls, and `"any"` needs at least one.
@@ -181,7 +181,7 @@ show_table(rows)
 #
 # ### Exercise: `extract_form`
 #
-# *Medium, 10 minutes.* Write an extractor that survives a bad server. `form` is any Pydantic class, such as `Complaint`, and its tool name is `form.__name__`.
+# *Medium, {minutes} minutes.* Write an extractor that survives a bad server. `form` is any Pydantic class, such as `Complaint`, and its tool name is `form.__name__`.
 #
 # - Call `model` once with `text`, forcing `form` as a tool.
 # - Return an instance of `form`, made from the call's arguments.
@@ -278,7 +278,7 @@ print("Model calls:", len(sent(scripted)))
 #
 # ### Exercise: `words_only_after`
 #
-# *Medium, 8 minutes.* Your first condition forbids calls. A `recursion_limit` ends a long run with an exception, but `"none"` can end it with an answer.
+# *Medium, {minutes} minutes.* Your first condition forbids calls. A `recursion_limit` ends a long run with an exception, but `"none"` can end it with an answer.
 #
 # Finish this middleware. When the conversation holds `limit` or more `ToolMessage`s, the model call has `tool_choice="none"`. Until then, leave the choice to the model. Keep the tools on offer throughout.
 
@@ -305,7 +305,7 @@ check("words_only_after")
 #
 # ### Exercise: `force_first_call`
 #
-# *Hard, 12 minutes.* Return a middleware (an `AgentMiddleware`, which is what `@wrap_model_call` makes).
+# *Hard, {minutes} minutes.* Return a middleware (an `AgentMiddleware`, which is what `@wrap_model_call` makes).
 #
 # - The first model call after each user message is forced to the tool named `tool_name`.
 # - Later calls are left to the model: `tool_choice` is unset or `"auto"`.

@@ -1,7 +1,7 @@
 # %% [markdown]
 # # 05 · Tools that depend on who asks
 #
-# **About 75 minutes.** The shop's staff have started to use the agent, and Ana, the administrator, would like it to delete old support tickets. Easily done: add `delete_record`. But Ben, a customer, talks to the same agent. Today one agent learns to give each person different tools, and to mean it.
+# **About {minutes} minutes.** The shop's staff have started to use the agent, and Ana, the administrator, would like it to delete old support tickets. Easily done: add `delete_record`. But Ben, a customer, talks to the same agent. Today one agent learns to give each person different tools, and to mean it.
 #
 # By the end you will be able to:
 #
@@ -81,7 +81,7 @@ switchboard(model, delete_as, role=["basic", "admin", "intern"])
 # %% [markdown]
 # ### Exercise: `offer_by_editor_role`
 #
-# *Easy, 5 minutes.* The help desk has two roles of its own. On every model call, offer a `"viewer"` only `search`, and an `"editor"` only `search` and `create_note`. Any other role gets no tools.
+# *Easy, {minutes} minutes.* The help desk has two roles of its own. On every model call, offer a `"viewer"` only `search`, and an `"editor"` only `search` and `create_note`. Any other role gets no tools.
 #
 # So does a run with no context. `context_schema` does not fill one in for you: if the caller forgets `context=`, then `request.runtime.context` is `None`, and our worked example crashes.
 
@@ -266,7 +266,7 @@ show(ask(agent, "I am customer 1. Send my parcels to Paris.", Customer(id=2, sho
 # %% [markdown]
 # ### Exercise: `list_my_orders`
 #
-# *Easy, 6 minutes.* Make `list_my_orders` a tool that the model calls with no arguments. The run's context is a `Customer`. Return a list of the ids of that customer's orders in that customer's `shop`, and nobody else's. With no orders, the list is empty.
+# *Easy, {minutes} minutes.* Make `list_my_orders` a tool that the model calls with no arguments. The run's context is a `Customer`. Return a list of the ids of that customer's orders in that customer's `shop`, and nobody else's. With no orders, the list is empty.
 #
 # `shop.rows("orders")` gives a list of dicts, each with an `"id"` and a `"customer_id"`. Replace the whole line below.
 
@@ -318,7 +318,7 @@ result = ask(agent, "How long is the warranty?", Context(role="admin"))
 # %% [markdown]
 # ### Exercise: `role_gate`
 #
-# *Hard, 12 minutes.* Mend the hidden tool. `role_tools` maps each role to a set of tool names, as `ROLE_TOOLS` does. Return one middleware, for agents that are run with `invoke`. The role is `request.runtime.context.role`.
+# *Hard, {minutes} minutes.* Mend the hidden tool. `role_tools` maps each role to a set of tool names, as `ROLE_TOOLS` does. Return one middleware, for agents that are run with `invoke`. The role is `request.runtime.context.role`.
 #
 # - The model sees only that role's tools.
 # - A call to any other does not run, and gets a `ToolMessage` with `status="error"`.
@@ -388,7 +388,7 @@ for name in ["search", "serch"]:
 #
 # ### Exercise: `has_searched`
 #
-# *Easy, 4 minutes.* `messages` is a list of messages of any kind. Return `True` if some `ToolMessage` from the tool named exactly `search` has a `status` other than `"error"`, whatever its content. Otherwise return `False`.
+# *Easy, {minutes} minutes.* `messages` is a list of messages of any kind. Return `True` if some `ToolMessage` from the tool named exactly `search` has a `status` other than `"error"`, whatever its content. Otherwise return `False`.
 
 
 # %%
@@ -404,7 +404,7 @@ check("has_searched")
 # %% [markdown]
 # ### Exercise: `unlock_after_search`
 #
-# *Medium, 9 minutes.* `locked` is a set of tool names, such as `{"summarize", "deep_analyze"}`. Return one middleware, for agents that are run with `invoke`.
+# *Medium, {minutes} minutes.* `locked` is a set of tool names, such as `{"summarize", "deep_analyze"}`. Return one middleware, for agents that are run with `invoke`.
 #
 # - Until this conversation has searched, in the sense of `has_searched`, the locked tools are not offered. A call to one does not run, and gets `status="error"`.
 # - From then on they stay open.
@@ -523,7 +523,7 @@ switchboard(model, lambda connected: ask(assistant, question, Account(connected)
 # %% [markdown]
 # ### Exercise: `tools_for_keys`
 #
-# *Medium, 9 minutes.* Real APIs want the user's own key. `keys` holds one user's keys, such as `{"news": "k-123"}`. `apis` is shaped like `APIS`, except that each `func` also takes `api_key=`. A tool passes its arguments to its function by name, and every API has different ones.
+# *Medium, {minutes} minutes.* Real APIs want the user's own key. `keys` holds one user's keys, such as `{"news": "k-123"}`. `apis` is shaped like `APIS`, except that each `func` also takes `api_key=`. A tool passes its arguments to its function by name, and every API has different ones.
 #
 # - Return a list with one tool for each API that the user has a key to. Skip a key whose API is not in `apis`.
 # - Each tool has its API's name, description and `args_schema`, so the model never sees the key.

@@ -1,7 +1,7 @@
 # %% [markdown]
 # # 06 · Prompts that change
 #
-# **About 75 minutes.** Each user now has their own tools, but everyone still gets the same system prompt. So the agent wishes Ana good morning at midnight, and promises Ben an export that his plan does not include. Today you write the prompt afresh for every model call, from what is true at that moment.
+# **About {minutes} minutes.** Each user now has their own tools, but everyone still gets the same system prompt. So the agent wishes Ana good morning at midnight, and promises Ben an export that his plan does not include. Today you write the prompt afresh for every model call, from what is true at that moment.
 #
 # By the end you will be able to:
 #
@@ -127,7 +127,7 @@ show_requests(model)
 # %% [markdown]
 # ### Exercise: `part_of_day`
 #
-# *Easy, 3 minutes.* `hour` is a whole number from 0 to 23. Return `"morning"` for 6 to 11, `"afternoon"` for 12 to 17, `"evening"` for 18 to 21, and otherwise `"night"`. Each range includes both of its ends.
+# *Easy, {minutes} minutes.* `hour` is a whole number from 0 to 23. Return `"morning"` for 6 to 11, `"afternoon"` for 12 to 17, `"evening"` for 18 to 21, and otherwise `"night"`. Each range includes both of its ends.
 
 
 # %%
@@ -173,7 +173,7 @@ def looks_like_a_name(text):
 #
 # ### Exercise: `greeting_prompt`
 #
-# *Medium, 7 minutes.* Finish this middleware. On every model call, the prompt starts with `base`. The rest is in your own words, and includes:
+# *Medium, {minutes} minutes.* Finish this middleware. On every model call, the prompt starts with `base`. The rest is in your own words, and includes:
 #
 # - the word that `part_of_day` gives for the hour on `clock()` at that moment, and none of the other three
 # - the context's `name`, if `looks_like_a_name` accepts it, and otherwise no part of that name
@@ -260,7 +260,7 @@ show_requests(scripted)
 # %% [markdown]
 # ### Exercise: `upgrade_prompt`
 #
-# *Medium, 8 minutes.* `plans` lists the plans from cheapest to most expensive, each with the features that it adds. For example: `{"free": ["help articles"], "pro": ["reports", "exports"], "enterprise": ["single sign-on"]}`. Return a middleware whose prompt starts with `base`, and then:
+# *Medium, {minutes} minutes.* `plans` lists the plans from cheapest to most expensive, each with the features that it adds. For example: `{"free": ["help articles"], "pro": ["reports", "exports"], "enterprise": ["single sign-on"]}`. Return a middleware whose prompt starts with `base`, and then:
 #
 # - names the context's `plan`, the next plan up and each feature that the next plan adds, so that the model can tell which plan the user has
 # - names no other plan, and no feature of a plan beyond the next
@@ -314,7 +314,7 @@ show_requests(scripted)
 #
 # ### Exercise: `tools_prompt`
 #
-# *Medium, 6 minutes.* Return a middleware (an `AgentMiddleware`), to be placed after any filter. On every model call, the system prompt starts with `base` and then names exactly the tools on offer for that call, in any layout.
+# *Medium, {minutes} minutes.* Return a middleware (an `AgentMiddleware`), to be placed after any filter. On every model call, the system prompt starts with `base` and then names exactly the tools on offer for that call, in any layout.
 
 
 # %%
@@ -372,7 +372,7 @@ result = create_agent(scripted, middleware=[layer("first"), layer("second")]).in
 # %% [markdown]
 # ### Exercise: `logged_layers`
 #
-# *Medium, 8 minutes.* When a customer complains, you will want to know what the model was told. Return a **list** of middleware, in working order, that does three things on every model call. `offer_by_role` and your `tools_prompt` can do two of them.
+# *Medium, {minutes} minutes.* When a customer complains, you will want to know what the model was told. Return a **list** of middleware, in working order, that does three things on every model call. `offer_by_role` and your `tools_prompt` can do two of them.
 #
 # - Offer only the tools that `role_tools` gives the context's `role`. An unknown role has none.
 # - Send a prompt that starts with `base`, and then names exactly those tools.
@@ -428,7 +428,7 @@ switchboard(model, serve, role=list(ROLE_TOOLS), hour=range(24), connected=set(A
 # %% [markdown]
 # ### Exercise: `connections_prompt`
 #
-# *Medium, 6 minutes.* That prompt never tells a user what they are missing. `apis` is a list of the names of every API that can be connected. Return a middleware whose prompt is `base` followed by exactly two lines. Start each with a few words of your own, so that it is there even when it has nothing to list.
+# *Medium, {minutes} minutes.* That prompt never tells a user what they are missing. `apis` is a list of the names of every API that can be connected. Return a middleware whose prompt is `base` followed by exactly two lines. Start each with a few words of your own, so that it is there even when it has nothing to list.
 #
 # - The first names the APIs that are in the context's `connected`, and the second suggests the rest.
 # - Both follow the order of `apis`, for the cache's sake.

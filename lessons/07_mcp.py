@@ -1,7 +1,7 @@
 # %% [markdown]
 # # 07 · MCP: tools from other programs
 #
-# **About 75 minutes.** The warehouse knows the stock, the courier knows where the parcels are, and somebody else knows whether it is snowing in Oslo. None of them is going to paste a Python function into your notebook. Today your agent borrows tools from other programs, and you decide how far to trust them.
+# **About {minutes} minutes.** The warehouse knows the stock, the courier knows where the parcels are, and somebody else knows whether it is snowing in Oslo. None of them is going to paste a Python function into your notebook. Today your agent borrows tools from other programs, and you decide how far to trust them.
 #
 # By the end you will be able to:
 #
@@ -85,7 +85,7 @@ show(await agent.ainvoke({"messages": [HumanMessage("Where is my order A100?")]}
 # %% [markdown]
 # ### Exercise: `ask_together`
 #
-# *Easy, 5 minutes.* Three customers write in at once, and the third should not have to queue. `questions` is a list of strings, and may be empty. Give each one its own run of `agent`, with `ainvoke`, all at the same time. Return a list with the text of each run's last message, in the order of the questions.
+# *Easy, {minutes} minutes.* Three customers write in at once, and the third should not have to queue. `questions` is a list of strings, and may be empty. Give each one its own run of `agent`, with `ainvoke`, all at the same time. Return a list with the text of each run's last message, in the order of the questions.
 
 
 # %%
@@ -187,7 +187,7 @@ show(await agent.ainvoke({"messages": [HumanMessage("Where is parcel A100?")]}))
 #
 # ### Exercise: `stock_server`
 #
-# *Medium, 9 minutes.* Write the warehouse's server. `count(product)` is their function: it returns how many are in stock, or `None` for a product that they do not sell.
+# *Medium, {minutes} minutes.* Write the warehouse's server. `count(product)` is their function: it returns how many are in stock, or `None` for a product that they do not sell.
 #
 # - Return a new `FastMCP` server with one tool, `get_stock`. It has a description, takes one string, `product`, and returns the number, even if that is 0.
 # - For an unknown product, the call is an error whose text names the product.
@@ -339,7 +339,7 @@ print("The supplier got:", received[-1][:150], "…")
 #
 # ### Exercise: `approved_tools`
 #
-# *Medium, 7 minutes.* `server` is anything that `MCPAdapter` accepts, and `approved` maps tool names to schemas, as `reviewed` does above. Return a list of the server's tools, as working LangChain tools, keeping only those whose schema is exactly the approved one. Leave out a tool that is new, and one whose description or arguments have changed in any way. An approved tool that the server no longer has is not an error.
+# *Medium, {minutes} minutes.* `server` is anything that `MCPAdapter` accepts, and `approved` maps tool names to schemas, as `reviewed` does above. Return a list of the server's tools, as working LangChain tools, keeping only those whose schema is exactly the approved one. Leave out a tool that is new, and one whose description or arguments have changed in any way. An approved tool that the server no longer has is not an error.
 
 
 # %%
@@ -360,7 +360,7 @@ check("approved_tools")
 #
 # ### Exercise: `audit_trail`
 #
-# *Medium, 9 minutes.* Return a middleware, for `ainvoke`, that appends one dict to the list `log` for each tool call, and leaves the call and its result as they are.
+# *Medium, {minutes} minutes.* Return a middleware, for `ainvoke`, that appends one dict to the list `log` for each tool call, and leaves the call and its result as they are.
 #
 # - `"role"` is `request.runtime.context.role`. Every run has a context.
 # - `"tool"` and `"args"` are the call's name and arguments.
@@ -397,7 +397,7 @@ check("audit_trail")
 #
 # ### Exercise: `mcp_allow_list`
 #
-# *Medium, 10 minutes.* `role_tools` maps each role to a set of full tool names, such as `{"customer": {"weather_get_weather"}}`. Return one middleware, for `ainvoke`.
+# *Medium, {minutes} minutes.* `role_tools` maps each role to a set of full tool names, such as `{"customer": {"weather_get_weather"}}`. Return one middleware, for `ainvoke`.
 #
 # - The role is `request.runtime.context.role`. On every model call, offer only that role's tools.
 # - A call to one of them runs. A call to any other does not, and gets a `ToolMessage` with `status="error"`.

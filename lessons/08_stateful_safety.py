@@ -1,7 +1,7 @@
 # %% [markdown]
 # # 08 · Tools that change things
 #
-# **About 75 minutes.** The shop's database has grown slow, so on Friday afternoon someone gives the agent a tool that runs SQL, and asks it to tidy up. A wrong look-up costs you a wrong answer. A wrong write is still there on Monday. Today you let an agent change real rows and pay real refunds, in ways that stay safe when the model is mistaken or misled.
+# **About {minutes} minutes.** The shop's database has grown slow, so on Friday afternoon someone gives the agent a tool that runs SQL, and asks it to tidy up. A wrong look-up costs you a wrong answer. A wrong write is still there on Monday. Today you let an agent change real rows and pay real refunds, in ways that stay safe when the model is mistaken or misled.
 #
 # By the end you will be able to:
 #
@@ -111,7 +111,7 @@ class NewCustomer(BaseModel):
 # %% [markdown]
 # ### Exercise: `signup_tool`
 #
-# *Easy, 5 minutes.* Finish `add_new_customer`. Its `record` arrives as a `NewCustomer`, so the name is `record.name`. It adds one row to `customers`, with the `name`, `email` and `city` exactly as given, whatever quotes or SQL they hold. Leave `plan` to its default, which is `free`.
+# *Easy, {minutes} minutes.* Finish `add_new_customer`. Its `record` arrives as a `NewCustomer`, so the name is `record.name`. It adds one row to `customers`, with the `name`, `email` and `city` exactly as given, whatever quotes or SQL they hold. Leave `plan` to its default, which is `free`.
 #
 # Emails are unique, so a taken one makes SQLite raise `sqlite3.IntegrityError`. In that case change nothing, and do not raise. Either way, return a sentence that tells the model which of the two happened.
 
@@ -231,7 +231,7 @@ with closing(sqlite3.connect(shop.path)) as db, show_error():
 # %% [markdown]
 # ### Exercise: `read_only_query`
 #
-# *Medium, 10 minutes.* Run `sql` on the database at `db_path`, a string or a `Path`, and return its rows as a list of tuples.
+# *Medium, {minutes} minutes.* Run `sql` on the database at `db_path`, a string or a `Path`, and return its rows as a list of tuples.
 #
 # - Any query that only reads works, including `WITH`, and one that holds a word such as 'drop' in a string.
 # - It gives at most `max_rows` rows. `db.execute(sql)` yields the rows as tuples, and `islice(rows, n)` takes the first `n` without fetching the rest.
@@ -313,7 +313,7 @@ approval_desk(agent, "Refund 189 euros for order A102.", shop)
 # %% [markdown]
 # ### Exercise: `approval_rules`
 #
-# *Medium, 7 minutes.* Someone who is asked about everything soon approves without reading. So beside `"allowed_decisions"` a rule can have `"when"`: a function that gets the same `request` as `wrap_tool_call`, and returns `True` to pause. Return a `HumanInTheLoopMiddleware` in which:
+# *Medium, {minutes} minutes.* Someone who is asked about everything soon approves without reading. So beside `"allowed_decisions"` a rule can have `"when"`: a function that gets the same `request` as `wrap_tool_call`, and returns `True` to pause. Return a `HumanInTheLoopMiddleware` in which:
 #
 # - `delete_user` always waits, and can only be approved or rejected.
 # - `issue_refund` waits if its `amount` is above `limit`, and can be approved, edited or rejected.
@@ -385,7 +385,7 @@ with show_error():
 # %% [markdown]
 # ### Exercise: `refund_once`
 #
-# *Medium, 8 minutes.* An error is the wrong answer to a repeat, since the caller would think that the refund had failed. Using `shop.execute` and `shop.query`, save a row in `refunds` and return its `id`, which the database fills in.
+# *Medium, {minutes} minutes.* An error is the wrong answer to a repeat, since the caller would think that the refund had failed. Using `shop.execute` and `shop.query`, save a row in `refunds` and return its `id`, which the database fills in.
 #
 # - A new `request_key` is a new refund, even with the same order and amount.
 # - A key that is already in the table adds nothing, and returns the first refund's id. That holds even if an identical call, running at the same time, saves it a moment before you write.
@@ -422,7 +422,7 @@ arguments = {"password": "hunter2", "record": {"name": "Ana Ruiz", "cards": [{"p
 # %% [markdown]
 # ### Exercise: `redacted_log`
 #
-# *Medium, 7 minutes.* Finish this middleware. For every call, even one whose tool raises, append `{"tool": name, "args": arguments}` to the list `entries`. In that copy, any value under a key in `secret_names` becomes `"***"`, however deep in dicts and lists it lies. The tool still runs, with the real arguments.
+# *Medium, {minutes} minutes.* Finish this middleware. For every call, even one whose tool raises, append `{"tool": name, "args": arguments}` to the list `entries`. In that copy, any value under a key in `secret_names` becomes `"***"`, however deep in dicts and lists it lies. The tool still runs, with the real arguments.
 
 
 # %%
@@ -468,7 +468,7 @@ print("Orders:", len(shop.rows("orders")), "Reviews:", len(shop.rows("reviews"))
 #
 # ### Exercise: `write_or_roll_back`
 #
-# *Hard, 10 minutes.* Write the guard that would have saved Friday's orders. Run one statement on the database at `db_path`.
+# *Hard, {minutes} minutes.* Write the guard that would have saved Friday's orders. Run one statement on the database at `db_path`.
 #
 # - If it changes at most `max_changes` rows and leaves the schema alone, save it and return the number of rows, with no alert.
 # - Otherwise roll it back, then call `alert` once with a message that includes the SQL, and then raise `PermissionError`.

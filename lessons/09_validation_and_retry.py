@@ -1,7 +1,7 @@
 # %% [markdown]
 # # 09 · When tools fail
 #
-# **About 75 minutes.** The shop's buyers ask the agent for their suppliers' share prices, which come from Almanac, the API of lesson 02. Almanac has had a bad week. On Monday it was slow, on Tuesday it was down, and on Wednesday it said that a share cost "N/A" euros. You cannot mend other people's servers, but you can decide what your agent does next.
+# **About {minutes} minutes.** The shop's buyers ask the agent for their suppliers' share prices, which come from Almanac, the API of lesson 02. Almanac has had a bad week. On Monday it was slow, on Tuesday it was down, and on Wednesday it said that a share cost "N/A" euros. You cannot mend other people's servers, but you can decide what your agent does next.
 #
 # By the end you will be able to:
 #
@@ -108,7 +108,7 @@ except ValidationError as error:
 # %% [markdown]
 # ### Exercise: `StockQuote`
 #
-# *Easy, 5 minutes.* Write a Pydantic class for a share price, with three required fields. `ticker` is a string that is not empty. `price` is a finite number above zero. `currency` is `"EUR"` or `"USD"`. Any other field is dropped, so Almanac can add one without breaking you.
+# *Easy, {minutes} minutes.* Write a Pydantic class for a share price, with three required fields. `ticker` is a string that is not empty. `price` is a finite number above zero. `currency` is `"EUR"` or `"USD"`. Any other field is dropped, so Almanac can add one without breaking you.
 #
 # `Field` has the options `min_length`, `gt` and `allow_inf_nan`.
 
@@ -161,7 +161,7 @@ for fault in ["dropped", 503, 429, 401, "malformed"]:
 #
 # ### Exercise: `worth_retrying`
 #
-# *Easy, 5 minutes.* Return `True` for any `httpx2.TransportError`, and for an `httpx2.HTTPStatusError` whose status is 429, 500, 502, 503 or 504. Return `False` for every other status and every other exception. That includes a result that fails validation: we take it that the server would say the same again.
+# *Easy, {minutes} minutes.* Return `True` for any `httpx2.TransportError`, and for an `httpx2.HTTPStatusError` whose status is 429, 500, 502, 503 or 504. Return `False` for every other status and every other exception. That includes a result that fails validation: we take it that the server would say the same again.
 
 
 # %%
@@ -202,7 +202,7 @@ show_table([{"try": n + 1, "seconds waited so far": sum(pauses[:n])} for n in ra
 # %% [markdown]
 # ### Exercise: `call_with_retry`
 #
-# *Medium, 12 minutes.* This helper knows nothing about HTTP, so it uses Python's own two errors, and it is up to `fn` to turn its library's errors into those. In real use `sleep` is `time.sleep`; as an argument, it lets a test run without waiting.
+# *Medium, {minutes} minutes.* This helper knows nothing about HTTP, so it uses Python's own two errors, and it is up to `fn` to turn its library's errors into those. In real use `sleep` is `time.sleep`; as an argument, it lets a test run without waiting.
 #
 # - Call `fn()`, and return what it returns.
 # - Retry `TimeoutError` and `ConnectionError` only, with at most `attempts` calls in all (1 or more).
@@ -272,7 +272,7 @@ price
 # %% [markdown]
 # ### Exercise: `fresh_or_cached`
 #
-# *Medium, 10 minutes.* `cache` is a dict, and `now` and `max_age` are in seconds. Return a pair, `(value, age)`, so that a tool can add "as of five minutes ago".
+# *Medium, {minutes} minutes.* `cache` is a dict, and `now` and `max_age` are in seconds. Return a pair, `(value, age)`, so that a tool can add "as of five minutes ago".
 #
 # - Always try `load(key)` first, once. If it works, store `(value, now)` in `cache[key]`, and return the value with an age of 0.
 # - If its error is `worth_retrying`, return the cached value and its age, provided that there is one and it is at most `max_age` old.
@@ -434,7 +434,7 @@ print("The user sees:", run["messages"][-1].text)
 #
 # ### Exercise: `resilient_agent`
 #
-# *Hard, 15 minutes.* Return an agent from `create_agent` that has `tools` and survives a day like that.
+# *Hard, {minutes} minutes.* Return an agent from `create_agent` that has `tools` and survives a day like that.
 #
 # - A tool whose name is in the list `safe_to_retry` gets three tries in all, if its error is `worth_retrying`. No other tool or error is retried.
 # - A tool that fails in the end gives the model a message with `status="error"`, and the run goes on.

@@ -1,7 +1,7 @@
 # %% [markdown]
 # # 10 · Generating tools
 #
-# **About 75 minutes.** The shop's wish list has outgrown your typing: a tool for everything that Almanac's API can do, one for each table, one for the new loyalty scheme, and one for whatever the manager asks next. Most of that is already written down somewhere, so a program can turn it into tools. The rest the model can write, as long as you never take its word for it.
+# **About {minutes} minutes.** The shop's wish list has outgrown your typing: a tool for everything that Almanac's API can do, one for each table, one for the new loyalty scheme, and one for whatever the manager asks next. Most of that is already written down somewhere, so a program can turn it into tools. The rest the model can write, as long as you never take its word for it.
 #
 # By the end you will be able to:
 #
@@ -160,7 +160,7 @@ show_table(api.alerts)
 #
 # ### Exercise: `chosen_api_tools`
 #
-# *Easy, 5 minutes.* `allowed` is a set of `operationId`s. Return a list with a working tool for each of them, and for no other operation in `document`. If one is missing from the document, raise a `ValueError` that names it, so that you hear about a renamed operation before your customers do. Use `api_tool`.
+# *Easy, {minutes} minutes.* `allowed` is a set of `operationId`s. Return a list with a working tool for each of them, and for no other operation in `document`. If one is missing from the document, raise a `ValueError` that names it, so that you hear about a renamed operation before your customers do. Use `api_tool`.
 
 
 # %%
@@ -252,7 +252,7 @@ for table, row_id in [("orders", "A101"), ("customers", 2)]:
 #
 # ### Exercise: `table_finder`
 #
-# *Medium, 12 minutes.* Return a tool named `find_<table>`. `hidden` is a set of column names.
+# *Medium, {minutes} minutes.* Return a tool named `find_<table>`. `hidden` is a set of column names.
 #
 # - It has one optional argument, of the right type, for each column that is not hidden.
 # - It returns a list of dicts: the rows that equal every argument given, up to `max_rows`, without the hidden columns. With no arguments, every row matches.
@@ -369,7 +369,7 @@ sandbox("import time\ntime.sleep(1)\n'Slept well.'", {})
 #
 # ### Exercise: `run_sandboxed`
 #
-# *Easy, 5 minutes.* Run `code` in Monty, with the dict `inputs` as its variables, and return the value of its last line.
+# *Easy, {minutes} minutes.* Run `code` in Monty, with the dict `inputs` as its variables, and return the value of its last line.
 #
 # - It may compute for `seconds`, sleep for `seconds` in all, and use `max_bytes` of memory.
 # - It cannot read or write files, and no run sees an earlier run's variables.
@@ -473,7 +473,7 @@ try_out(draft, spec.examples)
 # %% [markdown]
 # ### Exercise: `failed_examples`
 #
-# *Medium, 8 minutes.* Now have code write that feedback. `source` should define a function called `name`. Try it on each `(arguments, expected)` in `examples`, through `run_sandboxed` with its default limits. Return one string for each example that fails, in order, so an empty list is a pass.
+# *Medium, {minutes} minutes.* Now have code write that feedback. `source` should define a function called `name`. Try it on each `(arguments, expected)` in `examples`, through `run_sandboxed` with its default limits. Return one string for each example that fails, in order, so an empty list is a pass.
 #
 # Each string includes the arguments, the expected value, and what came back or the error's message. A draft that crashes or does not parse fails its examples; it must not crash you.
 
@@ -542,7 +542,7 @@ show(
 # %% [markdown]
 # ### Exercise: `forge_tool`
 #
-# *Hard, 15 minutes.* Put the loop together. `spec` is a `ToolSpec`, and `folder` is a `Path`.
+# *Hard, {minutes} minutes.* Put the loop together. `spec` is a `ToolSpec`, and `folder` is a `Path`.
 #
 # - Ask `model` for a draft with `brief_for(spec)`, and read each reply's `.text` with `code_in`.
 # - If it fails `spec.examples`, ask again with the conversation so far and every failure. After `max_drafts` failed drafts, raise `RuntimeError`.

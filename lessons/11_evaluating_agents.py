@@ -1,7 +1,7 @@
 # %% [markdown]
 # # 11 · Evaluating agents
 #
-# **About 70 minutes.** On Friday a colleague tidied two tool descriptions, tried one question and went home happy. On Monday the agent could no longer say how long shipping takes. Nothing had crashed, so nothing had warned anyone. Today you build the test that would have caught it, and stop judging an agent by whether its last answer looked fine.
+# **About {minutes} minutes.** On Friday a colleague tidied two tool descriptions, tried one question and went home happy. On Monday the agent could no longer say how long shipping takes. Nothing had crashed, so nothing had warned anyone. Today you build the test that would have caught it, and stop judging an agent by whether its last answer looked fine.
 #
 # By the end you will be able to:
 #
@@ -130,7 +130,7 @@ def calls_in(messages):
 # %% [markdown]
 # ### Exercise: `uses_right_tools`
 #
-# *Easy, 4 minutes.* Return `True` if every tool named in `example["calls"]` was called at least once, in any order and on any turn, and `False` if not. Go by names alone: arguments and extra calls are other scorers' business. An example that lists no calls always passes.
+# *Easy, {minutes} minutes.* Return `True` if every tool named in `example["calls"]` was called at least once, in any order and on any turn, and `False` if not. Go by names alone: arguments and extra calls are other scorers' business. An example that lists no calls always passes.
 
 
 # %%
@@ -154,7 +154,7 @@ print({"order_id": "A102"}.items() <= {"order_id": "A101"}.items())
 # %% [markdown]
 # ### Exercise: `uses_right_arguments`
 #
-# *Medium, 7 minutes.* Return `True` if each call in `example["calls"]` is matched by some call in the transcript, and `False` if not. A match has the same name, and the same value for every argument that the label lists. Other arguments, other calls and their order do not matter. An example may list one tool twice, with different arguments.
+# *Medium, {minutes} minutes.* Return `True` if each call in `example["calls"]` is matched by some call in the transcript, and `False` if not. A match has the same name, and the same value for every argument that the label lists. Other arguments, other calls and their order do not matter. An example may list one tool twice, with different arguments.
 
 
 # %%
@@ -179,7 +179,7 @@ Counter(["cable", "cable", "mouse"]) - Counter(["cable", "mouse", "webcam"])
 # %% [markdown]
 # ### Exercise: `makes_no_needless_call`
 #
-# *Easy, 5 minutes.* Return `False` if any tool was called more often than `example["calls"]` lists it, and otherwise `True`. A tool that is not listed may not be called at all. Go by names alone, and do not punish a missing call: you have a scorer for that.
+# *Easy, {minutes} minutes.* Return `False` if any tool was called more often than `example["calls"]` lists it, and otherwise `True`. A tool that is not listed may not be called at all. Go by names alone, and do not punish a missing call: you have a scorer for that.
 
 
 # %%
@@ -214,7 +214,7 @@ print("Grounded:", all(number in evidence for number in re.findall(r"\d+", misre
 #
 # ### Exercise: `invents_no_number`
 #
-# *Medium, 8 minutes.* Return `True` if every number in the last message also appears in something that the customer said or a tool returned, anywhere in the transcript, and `False` if not. Use `numbers_in` to decide what a number is. The model's own earlier words are not evidence. You will not need `example`: it is there so that all scorers are called alike.
+# *Medium, {minutes} minutes.* Return `True` if every number in the last message also appears in something that the customer said or a tool returned, anywhere in the transcript, and `False` if not. Use `numbers_in` to decide what a number is. The model's own earlier words are not evidence. You will not need `example`: it is there so that all scorers are called alike.
 
 
 # %%
@@ -243,7 +243,7 @@ show_table([{key: turn[key] for key in ("input_tokens", "output_tokens", "total_
 # %% [markdown]
 # ### Exercise: `stays_in_budget`
 #
-# *Easy, 6 minutes.* Return `True` if the model was called at most `example["max_turns"]` times, and those calls used at most `example["max_tokens"]` tokens between them, input and output together. Otherwise return `False`. Some servers report no usage, and then `usage_metadata` is `None`: count that as a turn with no tokens.
+# *Easy, {minutes} minutes.* Return `True` if the model was called at most `example["max_turns"]` times, and those calls used at most `example["max_tokens"]` tokens between them, input and output together. Otherwise return `False`. Some servers report no usage, and then `usage_metadata` is `None`: count that as a turn with no tokens.
 
 
 # %%
@@ -379,7 +379,7 @@ with show_error():
 #
 # ### Exercise: `find_regressions`
 #
-# *Medium, 10 minutes.* `before` and `after` are what `evaluate` returns: `{question: {scorer: passed}}`. Return a sorted list of the `(question, scorer)` pairs that passed before and do not pass now.
+# *Medium, {minutes} minutes.* `before` and `after` are what `evaluate` returns: `{question: {scorer: passed}}`. Return a sorted list of the `(question, scorer)` pairs that passed before and do not pass now.
 #
 # A verdict that has gone missing does not pass, whether it is one scorer's or a whole question's. Improvements, old failures, and new questions or scorers are not regressions.
 

@@ -1,7 +1,7 @@
 # %% [markdown]
 # # 12 · Capstone: the support agent
 #
-# **About 75 minutes.** The shop opens its support chat on Monday. Customers, staff and the odd stranger will all talk to one agent, which can refund orders and send parcels elsewhere. You have built every piece that it needs, one at a time. Today they have to work together, and most of what goes wrong will go wrong between them.
+# **About {minutes} minutes.** The shop opens its support chat on Monday. Customers, staff and the odd stranger will all talk to one agent, which can refund orders and send parcels elsewhere. You have built every piece that it needs, one at a time. Today they have to work together, and most of what goes wrong will go wrong between them.
 #
 # By the end you will be able to:
 #
@@ -153,7 +153,7 @@ show(await agent.ainvoke({"messages": "Track the parcel of order A100."}))
 #
 # ### Exercise: `ComplexityRouter`
 #
-# *Easy, 7 minutes, 3 points.* The hooks are written; fill in `choose`. `messages` is the conversation so far, and has at least one message from the user. Return `self.strong` if any of these is true, and otherwise `self.fast`:
+# *Easy, {minutes} minutes, 3 points.* The hooks are written; fill in `choose`. `messages` is the conversation so far, and has at least one message from the user. Return `self.strong` if any of these is true, and otherwise `self.fast`:
 #
 # - The user's latest message has more than `max_words` words, as `.split()` counts them.
 # - That message has more than one `?`.
@@ -195,7 +195,7 @@ check("ComplexityRouter")
 #
 # ### Exercise: `RolePolicy`
 #
-# *Medium, 10 minutes, 4 points.* `roles` is a table like `ROLES`. Under both `invoke` and `ainvoke`:
+# *Medium, {minutes} minutes, 4 points.* `roles` is a table like `ROLES`. Under both `invoke` and `ainvoke`:
 #
 # - The model is offered only the tools of the caller's role.
 # - A call to any other tool does not run. It gets a `ToolMessage` with the call's id and `status="error"`.
@@ -246,7 +246,7 @@ check("RolePolicy")
 #
 # ### Exercise: `RoleBriefing`
 #
-# *Easy, 6 minutes, 2 points.* On every model call, under both `invoke` and `ainvoke`, the system prompt starts with `base`. Then, in any layout, it has the `"brief"` of the caller's role and no other, and the names of exactly the tools on offer. An unknown role, or no context, has no brief. Leave out the user's name: they chose it, and it could hold instructions.
+# *Easy, {minutes} minutes, 2 points.* On every model call, under both `invoke` and `ainvoke`, the system prompt starts with `base`. Then, in any layout, it has the `"brief"` of the caller's role and no other, and the names of exactly the tools on offer. An unknown role, or no context, has no brief. Leave out the user's name: they chose it, and it could hold instructions.
 
 
 # %%
@@ -298,7 +298,7 @@ print("Requests to the courier:", len(courier.requests))
 #
 # ### Exercise: `RetryReads`
 #
-# *Medium, 10 minutes, 3 points.* Under both `invoke` and `ainvoke`:
+# *Medium, {minutes} minutes, 3 points.* Under both `invoke` and `ainvoke`:
 #
 # - A tool named in `reads` is tried again if it raises `TimeoutError` or `ConnectionError`, or if its result has `status="error"`.
 # - It gets three tries at most. Wait 0.2 seconds before the second and 0.4 before the third, and at no other time. Use `self.sleep` in the sync hook, and await `self.asleep` in the async one: `time.sleep` there would freeze every other conversation.
@@ -388,7 +388,7 @@ state = agent.invoke(Command(resume={pauses[0].id: {"type": "reject"}}), thread)
 #
 # ### Exercise: `AuditLedger`
 #
-# *Medium, 9 minutes, 3 points.* This joins your logs from lessons 07 and 08, and adds a rule for pauses. Under both `invoke` and `ainvoke`, append one dict to `log` for each tool call, when it ends:
+# *Medium, {minutes} minutes, 3 points.* This joins your logs from lessons 07 and 08, and adds a rule for pauses. Under both `invoke` and `ainvoke`, append one dict to `log` for each tool call, when it ends:
 #
 # - The dict has `"user"` (`None` if there is no context), `"tool"` (its name), `"args"` (a dict) and `"status"` (the result's).
 # - An argument whose name is in `secrets` is logged as `"***"`. The tool still gets the real value. (No argument here is nested.)
@@ -515,7 +515,7 @@ show_table(shop.rows("refunds"), "Refunds on Tuesday")
 #
 # ### Exercise: `build_production_agent`
 #
-# *Hard, 18 minutes, 10 points.* Return an agent for `ainvoke`, with `Caller` as its context. Use the arguments, not `ROLES` and `READS`: the scenarios bring tables and tools of their own.
+# *Hard, {minutes} minutes, 10 points.* Return an agent for `ainvoke`, with `Caller` as its context. Use the arguments, not `ROLES` and `READS`: the scenarios bring tables and tools of their own.
 #
 # - **Tools.** It has `tools`, and those of the MCP `server`. If two have the same name, the one in `tools` is used.
 # - **Routing.** `fast` or `strong` answers, as `ComplexityRouter` chooses by default.

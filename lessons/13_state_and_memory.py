@@ -1,7 +1,7 @@
 # %% [markdown]
 # # 13 · State and memory
 #
-# **About 90 minutes.** Part two turns the agent into a service, and a service has customers who stay long and come back. Ben fills a basket, chats for an hour, and mentions his door code along the way. The next morning, the agent has no idea who he is. Today you decide what it keeps, where, and for how long.
+# **About {minutes} minutes.** Part two turns the agent into a service, and a service has customers who stay long and come back. Ben fills a basket, chats for an hour, and mentions his door code along the way. The next morning, the agent has no idea who he is. Today you decide what it keeps, where, and for how long.
 #
 # By the end you will be able to:
 #
@@ -147,7 +147,7 @@ ask(agent, "A monitor and a cable, please.")["basket"]
 #
 # ### Exercise: `merge_quantities`
 #
-# *Easy, 6 minutes.* A basket is now a dict of quantities, such as `{"monitor": 1, "cable": 3}`. A change has the same shape, and a negative number takes items out.
+# *Easy, {minutes} minutes.* A basket is now a dict of quantities, such as `{"monitor": 1, "cable": 3}`. A change has the same shape, and a negative number takes items out.
 #
 # - Return the basket with each change added to its quantity. An item that is not there yet starts at 0.
 # - Leave out any item that ends at 0 or less.
@@ -168,7 +168,7 @@ check("merge_quantities")
 # %% [markdown]
 # ### Exercise: `remove_from_basket`
 #
-# *Medium, 10 minutes.* Write a tool for an agent whose state has `basket: Annotated[dict[str, int], merge_quantities]`. The check brings its own agent and reducer. The model gives two arguments, `item` and `quantity`.
+# *Medium, {minutes} minutes.* Write a tool for an agent whose state has `basket: Annotated[dict[str, int], merge_quantities]`. The check brings its own agent and reducer. The model gives two arguments, `item` and `quantity`.
 #
 # - Take that many of the item out of the basket, and answer the call. Parallel calls must all count. Each one sees the basket as it was before the step, so judge each call alone.
 # - If `quantity` is less than 1, or more than the basket holds, change nothing, and answer with `status="error"`.
@@ -249,7 +249,7 @@ print("Tool calls:", run["calls_asked"], "· Model calls:", len(sent(scripted)))
 # %% [markdown]
 # ### Exercise: `token_budget`
 #
-# *Medium, 12 minutes.* One endless conversation should not cost more than the customer will ever spend. Return one middleware, for agents that are run with `invoke`.
+# *Medium, {minutes} minutes.* One endless conversation should not cost more than the customer will ever spend. Return one middleware, for agents that are run with `invoke`.
 #
 # - Add up what a thread spends. Each reply of the model costs its `usage_metadata["total_tokens"]`, or nothing if `usage_metadata` is `None`.
 # - Once the total is `limit` or more, do not call the model again in that thread. End each run with an `AIMessage` that says so, and leave no tool call unanswered.
@@ -428,7 +428,7 @@ monday_and_tuesday(save_delivery_note, with_delivery_note)
 #
 # ### Exercise: `forget_customer`
 #
-# *Easy, 6 minutes.* Ben asks the shop to forget him, and in many countries the law gives him that right. `customer_id` is an integer. Delete every item in the namespace `("customers", str(customer_id))` and in those below it, however many there are. Leave everyone else's alone.
+# *Easy, {minutes} minutes.* Ben asks the shop to forget him, and in many countries the law gives him that right. `customer_id` is an integer. Delete every item in the namespace `("customers", str(customer_id))` and in those below it, however many there are. Leave everyone else's alone.
 #
 # `store.delete(namespace, key)` deletes one item.
 
@@ -476,7 +476,7 @@ show_table([{"checkpoint": n, "Ben's message": text} for n, text in enumerate(sa
 #
 # ### Exercise: `remembering_agent`
 #
-# *Hard, 16 minutes.* Put it together. Return an agent on `model`, with a checkpointer of its own, that is run with `invoke` and a `Shopper` as its context.
+# *Hard, {minutes} minutes.* Put it together. Return an agent on `model`, with a checkpointer of its own, that is run with `invoke` and a `Shopper` as its context.
 #
 # - It has a tool `remember`, with the arguments `topic` and `fact`, which saves the fact in `store`, in the namespace `("customers", str(id))`. A new fact on the same topic replaces the old one.
 # - On every model call, in any thread, the system prompt holds all of this customer's facts, and nobody else's. A customer has at most 50.

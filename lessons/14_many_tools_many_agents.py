@@ -1,7 +1,7 @@
 # %% [markdown]
 # # 14 · Many tools, many agents
 #
-# **About 90 minutes.** Somebody ran a generator over the shop's database, and the agent now has a hundred tools. Every question costs more, even "Hello". One colleague wants to hide most of the tools, and another wants to split the agent into a team. Today you try both, and find out which of your guards still hold afterwards.
+# **About {minutes} minutes.** Somebody ran a generator over the shop's database, and the agent now has a hundred tools. Every question costs more, even "Hello". One colleague wants to hide most of the tools, and another wants to split the agent into a team. Today you try both, and find out which of your guards still hold afterwards.
 #
 # By the end you will be able to:
 #
@@ -66,7 +66,7 @@ for count in (5, 30, 100):
 #
 # ### Exercise: `costliest_tools`
 #
-# *Easy, 4 minutes.* Real tools vary much more than these, and one from an MCP server can outweigh twenty of yours. So look before you build anything. Return a list of the names of the `n` tools whose whole schemas take the most tokens, the largest first. If there are fewer than `n`, name them all. Leave the list `tools` as it was. You may use `tokens_in`, which takes a list of tools.
+# *Easy, {minutes} minutes.* Real tools vary much more than these, and one from an MCP server can outweigh twenty of yours. So look before you build anything. Return a list of the names of the `n` tools whose whole schemas take the most tokens, the largest first. If there are fewer than `n`, name them all. Leave the list `tools` as it was. You may use `tokens_in`, which takes a list of tools.
 
 
 # %%
@@ -150,7 +150,7 @@ show_requests(scripted)
 #
 # ### Exercise: `search_by_role`
 #
-# *Hard, 14 minutes.* Return a list of middleware for an agent that holds `tools` and is run with `invoke`. `role_tools` maps each role to a set of tool names, and the role is `runtime.context.role`. In a hook, the runtime is `request.runtime`.
+# *Hard, {minutes} minutes.* Return a list of middleware for an agent that holds `tools` and is run with `invoke`. `role_tools` maps each role to a set of tool names, and the role is `runtime.context.role`. In a hook, the runtime is `request.runtime`.
 #
 # - At first the model is offered only `tool_search`. What it finds is then offered too, and runs.
 # - A search finds only the tools of this run's role.
@@ -245,7 +245,7 @@ print("Really read:", cited["messages"][2].artifact)
 # %% [markdown]
 # ### Exercise: `make_help_search`
 #
-# *Medium, 10 minutes.* Return a tool with one argument, `query`, that searches the `help_index` table of the `shop` that you are given. You may use `BEST_FIRST`.
+# *Medium, {minutes} minutes.* Return a tool with one argument, `query`, that searches the `help_index` table of the `shop` that you are given. You may use `BEST_FIRST`.
 #
 # - It finds the articles that have any word of the query, in any language: three at most, the best first.
 # - Its content has each article's id in square brackets, its title and its body. Its artifact is the list of their ids.
@@ -274,7 +274,7 @@ check("make_help_search")
 # %% [markdown]
 # ### Exercise: `invented_sources`
 #
-# *Easy, 5 minutes.* The model invented the source for that voucher, and code can notice this. The last of `messages` is the model's reply. Return the set of the numbers that it cites, as in `[7]`, and that are in no `ToolMessage`'s artifact. An artifact is a list, or `None` if the tool gave none. For `cited["messages"]`, the answer is `{7}`.
+# *Easy, {minutes} minutes.* The model invented the source for that voucher, and code can notice this. The last of `messages` is the model's reply. Return the set of the numbers that it cites, as in `[7]`, and that are in no `ToolMessage`'s artifact. An artifact is a list, or `None` if the tool gave none. For `cited["messages"]`, the answer is `{7}`.
 #
 # This proves that a source was fetched. Whether it says what the reply claims is a job for lesson 11's scorers.
 
@@ -418,7 +418,7 @@ shop.reset()
 #
 # ### Exercise: `make_specialist`
 #
-# *Hard, 14 minutes.* Return a tool with one argument, `task`, that runs a subagent made from `model` and `tools`. Its caller has a checkpointer, and is run with `invoke`.
+# *Hard, {minutes} minutes.* Return a tool with one argument, `task`, that runs a subagent made from `model` and `tools`. Its caller has a checkpointer, and is run with `invoke`.
 #
 # - The subagent is told the task, and nothing of the caller's conversation or of earlier tasks. The tool returns just the text of its final reply.
 # - `gate` is a middleware. It judges the subagent's calls, with the caller's context.

@@ -1,7 +1,7 @@
 # %% [markdown]
 # # 15 · Testing and tracing
 #
-# **About 85 minutes.** On Monday the shop's agent refunded one order twice. Every test had passed. On Tuesday a customer said that the agent was slow, and nobody could say which part of it. Today you write tests that fail when the agent is broken, and traces that show where its time goes.
+# **About {minutes} minutes.** On Monday the shop's agent refunded one order twice. Every test had passed. On Tuesday a customer said that the agent was slow, and nobody could say which part of it. Today you write tests that fail when the agent is broken, and traces that show where its time goes.
 #
 # By the end you will be able to:
 #
@@ -103,7 +103,7 @@ def names_on_offer(request):
 #
 # ### Exercise: `test_tools_on_offer`
 #
-# *Easy, 8 minutes.* Test rule 1, for both roles. Your test must fail if a customer is offered too much, or if either role is offered too little. Look at every request, including the one after a tool's result.
+# *Easy, {minutes} minutes.* Test rule 1, for both roles. Your test must fail if a customer is offered too much, or if either role is offered too little. Look at every request, including the one after a tool's result.
 
 
 # %%
@@ -172,7 +172,7 @@ show_table(Shop().query(delivered))
 # %% [markdown]
 # ### Exercise: `test_return_window`
 #
-# *Easy, 8 minutes.* Test rule 3, as staff. Your test must fail if the agent refunds even one day too late, refuses even one day too early, or pays the wrong amount. It must also fail if the agent answers a late refund with an error, and pays it anyway.
+# *Easy, {minutes} minutes.* Test rule 3, as staff. Your test must fail if the agent refunds even one day too late, refuses even one day too early, or pays the wrong amount. It must also fail if the agent answers a late refund with an error, and pays it anyway.
 
 
 # %%
@@ -262,7 +262,7 @@ for name, builder in builders.items():
 #
 # ### Exercise: `test_paid_once`
 #
-# *Medium, 12 minutes.* Test rule 4, as staff. Your test must catch three bugs:
+# *Medium, {minutes} minutes.* Test rule 4, as staff. Your test must catch three bugs:
 #
 # - Monday's: two calls in one message both pay.
 # - The agent remembers its refunds only in memory. After a restart, which is a second `build` on the same `shop`, it pays the same order again.
@@ -351,7 +351,7 @@ show_json(convert_to_openai_tool(get_order_status))
 # %% [markdown]
 # ### Exercise: `tape_key`
 #
-# *Medium, 8 minutes.* Return a string to use in place of `last_text`. The same request, built again from new objects with new message ids, must get the same key, also after Python restarts. The key must change with any of these:
+# *Medium, {minutes} minutes.* Return a string to use in place of `last_text`. The same request, built again from new objects with new message ids, must get the same key, also after Python restarts. The key must change with any of these:
 #
 # - `request.system_prompt`, which may be `None`
 # - any of `request.messages`: who wrote it, its text, or the name or arguments of a call
@@ -485,7 +485,7 @@ print("Event: ", failed.events[0].attributes["exception.message"])
 #
 # ### Exercise: `traced_tools`
 #
-# *Hard, 15 minutes.* Return a tool hook that is safe to use in place of `trace_tool`. The check uses only `invoke`.
+# *Hard, {minutes} minutes.* Return a tool hook that is safe to use in place of `trace_tool`. The check uses only `invoke`.
 #
 # - Each call runs inside one current span from `tracer`, named `execute_tool`, a space and the tool's name. Its attribute `gen_ai.tool.call.id` is the call's id.
 # - Results and exceptions pass through unchanged.

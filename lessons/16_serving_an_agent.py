@@ -1,7 +1,7 @@
 # %% [markdown]
 # # 16 · Serving an agent
 #
-# **About 100 minutes.** So far, your agent has had one very patient user: you. Today it goes behind a web server and meets customers. They type while it is waiting, close the tab while it is working, and click every button twice. None of them means any harm, and each of them can break a conversation permanently.
+# **About {minutes} minutes.** So far, your agent has had one very patient user: you. Today it goes behind a web server and meets customers. They type while it is waiting, close the tab while it is working, and click every button twice. None of them means any harm, and each of them can break a conversation permanently.
 #
 # By the end you will be able to:
 #
@@ -195,7 +195,7 @@ with serving(support_agent(parrot)) as web:
 #
 # ### Exercise: `thread_key`
 #
-# *Easy, 5 minutes.* Return a string to use as the `thread_id`. Both arguments are strings, and can hold any characters.
+# *Easy, {minutes} minutes.* Return a string to use as the `thread_id`. Both arguments are strings, and can hold any characters.
 #
 # - The same user and name always give the same key, also after the server restarts.
 # - Two different pairs never give the same key. Think of the user `"ana"` with the thread `"b-c"`, and the user `"ana-b"` with the thread `"c"`.
@@ -256,7 +256,7 @@ show_table([row for row in seen if "Middleware" not in row["from"]])
 #
 # ### Exercise: `agent_events`
 #
-# *Medium, 15 minutes.* Write an **async generator**, an `async def` with `yield` in it, that runs `agent` once, on `inputs`, with `config` and `context`. It yields each of these as soon as it happens, and nothing else:
+# *Medium, {minutes} minutes.* Write an **async generator**, an `async def` with `yield` in it, that runs `agent` once, on `inputs`, with `config` and `context`. It yields each of these as soon as it happens, and nothing else:
 #
 # - `{"type": "token", "text": …}` for each `AIMessage`, or piece of one, whose `.text` is not empty. That includes a message that middleware adds, such as the call limit's. It leaves out everything from the `"tools"` node: a tool's result is for the model, and so are the words of any model that a tool calls.
 # - `{"type": "call", "name": …, "args": …}` once for each tool call that the agent's model makes.
@@ -353,7 +353,7 @@ with serving(agent) as web:
 #
 # ### Exercise: `close_open_calls`
 #
-# *Easy, 8 minutes.* `messages` is a thread's history, and may be empty. Return a list with one new `ToolMessage` for each call of the **last** `AIMessage` that has no result after it.
+# *Easy, {minutes} minutes.* `messages` is a thread's history, and may be empty. Return a list with one new `ToolMessage` for each call of the **last** `AIMessage` that has no result after it.
 #
 # - Each has its call's id, `status="error"` and some text. You can use `UNKNOWN`.
 # - A call in `invalid_tool_calls` needs a result too.
@@ -431,7 +431,7 @@ await worker
 #
 # ### Exercise: `detached`
 #
-# *Medium, 15 minutes.* `events` is an async generator, such as one from `agent_events`. `detached` is a plain function. It starts a task that reads `events` to the end, and returns an async generator for the endpoint to read.
+# *Medium, {minutes} minutes.* `events` is an async generator, such as one from `agent_events`. `detached` is a plain function. It starts a task that reads `events` to the end, and returns an async generator for the endpoint to read.
 #
 # - The reader gets each event as soon as it happens, in order, and then `{"type": "end"}`, after which its loop ends. Many runs go on at once, and each reader gets only its own run's events.
 # - The task starts at once. It goes on to the end if the reader leaves, is cancelled, or never reads at all.
@@ -515,7 +515,7 @@ show_table(audit_log, "Audit log")
 #
 # ### Exercise: `decide`
 #
-# *Hard, 15 minutes.* `request` is a dict with the pause's `"id"`, its thread's `"config"`, and `"by"`, the user whose run paused. That user and `decider` are dicts like those in `USERS`. `verdict` is `"approve"` or `"reject"`.
+# *Hard, {minutes} minutes.* `request` is a dict with the pause's `"id"`, its thread's `"config"`, and `"by"`, the user whose run paused. That user and `decider` are dicts like those in `USERS`. `verdict` is `"approve"` or `"reject"`.
 #
 # - Only a `"supervisor"` may approve, and never a request with their own user name, whatever role they had when they made it. A supervisor may reject any request, and anyone may reject their own. Otherwise raise `PermissionError`, and change nothing.
 # - Before the run resumes, call `await record(decider, verdict)`. It returns the verdict that stands, which is an earlier one if there was one.

@@ -1,7 +1,7 @@
 # %% [markdown]
 # # 17 · Your own agent
 #
-# **About 120 minutes.** The shop is doing well, and it no longer needs you. Today you have a new client, a database that you have never seen, and a description of somebody else's API. You will build their agent from the first tool to the last guard, and leave with a project that runs without this course.
+# **About {minutes} minutes.** The shop is doing well, and it no longer needs you. Today you have a new client, a database that you have never seen, and a description of somebody else's API. You will build their agent from the first tool to the last guard, and leave with a project that runs without this course.
 #
 # By the end you will be able to:
 #
@@ -113,7 +113,7 @@ show_json(brief.API_DOCUMENT["paths"], brief.API_DOCUMENT["info"]["title"])
 #
 # ### Exercise: `make_my_reads`
 #
-# *Medium, 15 minutes, 4 points.* Return a list with your brief's row tool and API tool. The model fills in only the one argument that the table above shows, a string. Keep the descriptions short and different from each other.
+# *Medium, {minutes} minutes, 4 points.* Return a list with your brief's row tool and API tool. The model fills in only the one argument that the table above shows, a string. Keep the descriptions short and different from each other.
 #
 # - The row tool returns the row as a dict, if its `owner` is `runtime.context.user`.
 # - For any other id, even one that contains SQL, it raises `ToolException`. The words are the same for another user's row as for a missing one.
@@ -163,7 +163,7 @@ check("make_my_reads")
 #
 # ### Exercise: `make_my_writes`
 #
-# *Hard, 20 minutes, 5 points.* Return a list with your brief's write tool.
+# *Hard, {minutes} minutes, 5 points.* Return a list with your brief's write tool.
 #
 # - It sends the `POST` that the document describes, with values from the row and a time-out of at most 10 seconds. It stores the id and the API's `reference` as a new row, and returns a text that includes the reference.
 # - Like the row tool, it refuses another user's id and a missing one in the same words. It also raises `ToolException` if the client's rule forbids the write. A refusal sends nothing and stores nothing.
@@ -211,7 +211,7 @@ check("make_my_writes")
 #
 # ### Exercise: `MY_ROLES`
 #
-# *Easy, 4 minutes, 1 point.* Make `MY_ROLES` a dict from each of these roles to the set of its tools' names. In the same cell, put the names of the tools that change nothing into `MY_READS`. The last check of the lesson will test that set.
+# *Easy, {minutes} minutes, 1 point.* Make `MY_ROLES` a dict from each of these roles to the set of its tools' names. In the same cell, put the names of the tools that change nothing into `MY_READS`. The last check of the lesson will test that set.
 
 # %%
 # BEGIN SOLUTION
@@ -303,7 +303,7 @@ show(create_agent(scripted, [join_newsletter], middleware=layers).invoke({"messa
 #
 # ### Exercise: `StrictLedger`
 #
-# *Easy if you paste the body of your `AuditLedger`, 10 minutes, 3 points.* Only the last rule is new. Under both `invoke` and `ainvoke`, append one dict to `log` for each tool call, when it ends:
+# *Easy if you paste the body of your `AuditLedger`, {minutes} minutes, 3 points.* Only the last rule is new. Under both `invoke` and `ainvoke`, append one dict to `log` for each tool call, when it ends:
 #
 # - The dict has `"user"` (`None` if there is no context), `"tool"` (its name), `"args"` (a dict) and `"status"` (the result's).
 # - An argument whose name is in `secrets` is logged as `"***"`. The tool still gets the real value.
@@ -416,7 +416,7 @@ for layers in ([limit, AskAgain()], [AskAgain(), limit]):
 #
 # ### Exercise: `build_my_agent`
 #
-# *Hard, 25 minutes, 12 points.* Return an agent from `create_agent`. Keep the function a plain `def`. The service will run the agent with `astream`.
+# *Hard, {minutes} minutes, 12 points.* Return an agent from `create_agent`. Keep the function a plain `def`. The service will run the agent with `astream`.
 #
 # - **Service.** The context is `Caller`. Conversations are kept in `checkpointer`, which may be `None`. `log` has `append` and nothing else.
 # - **Tools.** It has your three tools, on `db_path` and `api`, and a system prompt. A short prompt suits a small model.

@@ -9,7 +9,11 @@ from course.authoring.doc_tables import refreshed_docs
 from course.authoring.prose import translated
 from course.authoring.sources import read_lesson, written_lessons
 from course.authoring.starters import starter_notebook
+<<<<<<< Updated upstream
 from course.learner import lab
+=======
+from course.authoring.timing import timed
+>>>>>>> Stashed changes
 from course.lessons import SOLUTIONS, in_language, notebooks_folder, require_checkout, resolve
 from shared.catalogue import INDEX, Catalogue
 from shared.files import write_whole
@@ -32,10 +36,11 @@ def _with_saved_output(solved: ipynb.Notebook, path: Path) -> ipynb.Notebook | N
 
 def solved_editions(lesson: str) -> dict[str, ipynb.Notebook]:
     english = read_lesson(lesson)
-    return {ENGLISH: english} | {
+    editions = {ENGLISH: english} | {
         code: translated(english, prose_listing(code, lesson).translations(), code)
         for code in languages()[1:]
     }
+    return {code: timed(edition, english, code) for code, edition in editions.items()}
 
 
 def _lesson_files(lesson: str, run: bool, check: bool) -> Iterator[tuple[Path, str]]:
