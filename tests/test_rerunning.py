@@ -12,7 +12,7 @@ from course.lessons import SOLUTIONS
 from shared.delivery import environment_for
 from tests.commands import each_lesson_weekly_but
 
-IDS_AND_TIMES = r"call_\w+|\b[0-9a-f][0-9a-f-]{15,}|[█·]+ \| \d+"
+IDS_AND_TIMES = r"call_\w+|\b[0-9a-f][0-9a-f-]{15,}|[█·]+ \| \d+|passed in [\d.]+s"
 # These count what later cells have really changed.
 COUNTS = r"(Ana's thread|pasted in|Reviews): \d+"
 VARYING = re.compile(f"{IDS_AND_TIMES}|{COUNTS}")

@@ -21,6 +21,5 @@ def saved_notebook() -> ipynb.Notebook:
 def load_ipython_extension(shell: InteractiveShell) -> None:
     early = EarlyCells(saved_notebook)
     shell.events.register("pre_run_cell", early.note)
-    # IPython makes the handler a method of the shell.
-    shell.set_custom_exc((NameError,), lambda *about, tb_offset=None: early.explain(*about, tb_offset))
+    shell.set_custom_exc((NameError,), early.explain)
     shell.events.register("pre_run_cell", HeadStart(saved_notebook()).give_way)

@@ -99,13 +99,16 @@ def board(lesson: str, results: list[Result]) -> Block:
         for r in results
     ]
     exercises = table([_("Exercise"), _("Status"), _("Points")], rows)
-    if any(r.status == "missing" for r in results):
-        return card(f"`{lesson}`", exercises, catch_up_advice(), tone="info")
     waiting = next((r.name for r in results if r.status != "passed"), None)
+    then = paragraph(
+        prose(_("Next: `{name}`", name=waiting) if waiting else _("Lesson complete. Well done!"))
+    )
+    if any(r.status == "missing" for r in results):
+        return card(f"`{lesson}`", exercises, then, catch_up_advice(), tone="info")
     return card(
         f"`{lesson}`",
         paragraph(inline(bar(score, most), points_text(score, most))),
         exercises,
-        paragraph(prose(_("Next: `{name}`", name=waiting) if waiting else _("Lesson complete. Well done!"))),
+        then,
         tone="info" if waiting else "good",
     )
