@@ -9,11 +9,8 @@ from course.authoring.doc_tables import refreshed_docs
 from course.authoring.prose import translated
 from course.authoring.sources import read_lesson, written_lessons
 from course.authoring.starters import starter_notebook
-<<<<<<< Updated upstream
-from course.learner import lab
-=======
 from course.authoring.timing import timed
->>>>>>> Stashed changes
+from course.learner import lab
 from course.lessons import SOLUTIONS, in_language, notebooks_folder, require_checkout, resolve
 from shared.catalogue import INDEX, Catalogue
 from shared.files import write_whole
