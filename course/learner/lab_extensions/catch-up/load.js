@@ -1,5 +1,6 @@
 // What JupyterLab asks of a prebuilt extension, written out so that this one needs no build.
 (() => {
+  const NARROW = 1250;
   const here = document.currentScript.src;
   const beside = name => new URL(name, here);
   let packages;
@@ -19,6 +20,8 @@
       activate(app, notebooks) {
         const offer = catchUpButton(notebooks, {...notebook, ...apputils}, words);
         keepStillPictures(notebooks, widgets.WidgetRenderer, offer);
+        // Beside the file browser, a narrow window has no room for a lesson's lines of code.
+        if (window.innerWidth < NARROW) app.restored.then(() => app.shell.collapseLeft());
       },
     };
   }
