@@ -173,6 +173,14 @@ def test_too_little_memory_is_said_before_it_is_tried(installed, monkeypatch):
     assert not files.own_weights().with_suffix(".starts").exists()
 
 
+def test_it_starts_on_a_windows_that_cannot_say_how_much_swap_it_has(installed, monkeypatch):
+    def swap_memory():
+        raise RuntimeError("PdhAddEnglishCounterW failed. Performance counters may be disabled.")
+
+    monkeypatch.setattr(psutil, "swap_memory", swap_memory)
+    assert psutil.pid_exists(launch.running_server(files.own_weights()).pid)
+
+
 def test_the_relay_passes_on_only_what_has_its_key(installed):
     with LoopbackServer(relay_app(files.own_weights(), "right")) as relay:
 

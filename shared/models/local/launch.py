@@ -38,7 +38,10 @@ def _alive(address_file: Path) -> LocalServer | None:
 
 
 def require_memory(weights_size: int) -> None:
-    if psutil.virtual_memory().available + psutil.swap_memory().free < weights_size + WORKING_MEMORY:
+    free = psutil.virtual_memory().available
+    with contextlib.suppress(RuntimeError):  # On Windows it needs performance counters, which may be off.
+        free += psutil.swap_memory().free
+    if free < weights_size + WORKING_MEMORY:
         raise engine.out_of_memory()
 
 
