@@ -74,6 +74,12 @@ class Trial:
         played, self.tried = self._scenes[play]
         return cast(Played, played)
 
+    def once(self, make: Callable[[Any, "Trial"], Played], answer: Any) -> Played:
+        """Like `scene`, for what cases that are not async may share: something slow to build."""
+        if make not in self._scenes:
+            self._scenes[make] = make(answer, Trial(self._seed, make.__name__, build=self.build))
+        return cast(Played, self._scenes[make])
+
     def trying(self, message: str, /, **values: object) -> None:
         """Say what is about to be tried. It goes in front of whatever fails next."""
         self.tried = _(message, **values)
