@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
+from functools import cache
 from typing import Any, NamedTuple
 
 from langchain_core.tools import BaseTool, StructuredTool, ToolException
@@ -9,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, create_model
 
 from shared.shop import Shop
 from shared.tools import make_tools
+from shared.tools.registry import ready_to_copy
 from shared.translation import N_, _
 
 HANDWRITTEN = [
@@ -101,8 +103,16 @@ TABLES = [
 ]
 
 
+@cache
 def _schema(**types: Any) -> type[BaseModel]:
     return create_model("Arguments", __config__=ConfigDict(coerce_numbers_to_str=True), **types)
+
+
+@cache
+def _prototype(name: str, description: str, schema: type[BaseModel]) -> StructuredTool:
+    return ready_to_copy(
+        StructuredTool(name=name, description=description, args_schema=schema, handle_tool_error=True)
+    )
 
 
 def _sql_tool(shop: Shop, name: str, description: str, schema: type[BaseModel], sql: str) -> BaseTool:
@@ -115,9 +125,7 @@ def _sql_tool(shop: Shop, name: str, description: str, schema: type[BaseModel], 
         except (sqlite3.IntegrityError, OverflowError) as error:
             raise ToolException(str(error)) from error
 
-    return StructuredTool(
-        name=name, description=description, args_schema=schema, func=run, handle_tool_error=True
-    )
+    return _prototype(name, description, schema).model_copy(update={"func": run})
 
 
 def _tools_of(shop: Shop, about: DescribedTable) -> Iterator[BaseTool]:

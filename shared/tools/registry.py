@@ -24,13 +24,16 @@ def mock_tool(description: str) -> Callable[[Function], Function]:
     return register
 
 
-@cache
-def _prototype(name: str, description: str) -> StructuredTool:
+def ready_to_copy(tool: StructuredTool) -> StructuredTool:
     """Copies share its schemas, which take far longer to build than a tool takes to run."""
-    schema: Any = create_schema_from_function(name, RECIPES[name][0], filter_args=["shop"])
-    tool = StructuredTool(name=name, description=description, args_schema=schema)
     convert_to_openai_tool(tool)
     return tool
+
+
+@cache
+def _prototype(name: str, description: str) -> StructuredTool:
+    schema: Any = create_schema_from_function(name, RECIPES[name][0], filter_args=["shop"])
+    return ready_to_copy(StructuredTool(name=name, description=description, args_schema=schema))
 
 
 def _make_tool(name: str, shop: Shop | None) -> BaseTool:
