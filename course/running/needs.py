@@ -45,6 +45,8 @@ class Ran:
                 return [alias.asname or alias.name.partition(".")[0]]
             case ast.FunctionDef(name=name, decorator_list=[] | [ast.Name()]):
                 return [name]
+            case ast.ClassDef(name=name, decorator_list=[] | [ast.Name()]):
+                return [name]
         return self.names.binds
 
     @property

@@ -8,7 +8,9 @@ import sys
 from dataclasses import dataclass
 from typing import Any
 
+from IPython.core.inputtransformer2 import TransformerManager
 from IPython.core.interactiveshell import ExecutionResult, InteractiveShell
+from traitlets import Instance
 from traitlets.config import Config
 
 from course.running.jobs import STATEMENT_SECONDS
@@ -25,7 +27,19 @@ class Statement:
     filename: str
 
 
+class PythonFirst(TransformerManager):
+    def do_token_transforms(self, lines: list[str]) -> list[str]:
+        """Looking for magics is slow, and a cell that is Python as it stands has none."""
+        try:
+            ast.parse("".join(lines))
+        except SyntaxError:
+            return list(super().do_token_transforms(lines))
+        return lines
+
+
 class QuietShell(InteractiveShell):
+    input_transformer_manager = Instance(PythonFirst, ())
+
     def system(self, cmd: str) -> None:
         subprocess.call(self.var_expand(cmd, depth=1), shell=True)
 
