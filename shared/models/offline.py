@@ -8,6 +8,7 @@ import httpx2
 from langchain_openai import ChatOpenAI
 from pydantic import SecretStr
 
+from shared.models.plain_json import AsyncPlainCompletions, PlainCompletions
 from shared.models.practice import practice_turn
 from shared.models.turns import HttpError, Request, Turn
 from shared.models.wire import OfflineTransport
@@ -44,7 +45,10 @@ def model_behind(transport: Any, name: str, **options: Any) -> ChatOpenAI:
 def offline_model(
     name: str, respond: Callable[[Request], Turn], *, fit_for_checks: bool = True
 ) -> ChatOpenAI:
-    return model_behind(OfflineTransport(respond), name, metadata={FIT_FOR_CHECKS: fit_for_checks})
+    model = model_behind(OfflineTransport(respond), name, metadata={FIT_FOR_CHECKS: fit_for_checks})
+    model.client = PlainCompletions(model.root_client)
+    model.async_client = AsyncPlainCompletions(model.root_async_client)
+    return model
 
 
 def practice_model(*, fit_for_checks: bool = True) -> ChatOpenAI:
