@@ -15,4 +15,5 @@ if PLAN_VARIABLE in os.environ:
     with contextlib.suppress(Exception), contextlib.redirect_stderr(None):
         warm_up(plan, prepare(plan).shell)
     gc.freeze()
+    gc.set_threshold(20_000)  # A child lives for under a second, and makes little garbage.
     gc.enable()

@@ -18,12 +18,20 @@ from course.running.shell import QuietShell
 from shared.checking.offline_guard import own_model_only
 from shared.models import call, scripted_model
 from shared.models.practice.words import lexicon
+from shared.shop import Shop
 from shared.tools import RECIPES, make_tools
-from shared.translation import using_language
+from shared.translation import catalogue, languages, using_language
 
 # Python specialises code that it has run a few times. Done here, no child has to.
 ROUNDS = 4
-LOADED_BY_MCP_ON_FIRST_USE = ("key_value.aio.stores.memory", "key_value.aio.adapters.pydantic")
+LOADED_BY_MCP_ON_FIRST_USE = (
+    "key_value.aio.stores.memory",
+    "key_value.aio.adapters.pydantic",
+    "fastmcp.server.context",
+    "fastmcp.server.providers.prefab_synthesis",
+    "fastmcp.server.sessions",
+    "fastmcp.server.transforms.catalog",
+)
 
 
 def warm_up(plan: Plan, shell: QuietShell) -> None:
@@ -37,13 +45,18 @@ def warm_up(plan: Plan, shell: QuietShell) -> None:
     if "fastmcp" in sys.modules:
         # Making a server starts nothing, but loads half a second of libraries.
         import_module("fastmcp").FastMCP("warm-up")
-        anyio.run(anyio.sleep, 0)
         for module in LOADED_BY_MCP_ON_FIRST_USE:
             import_module(module)
     for code in plan.languages:
         lexicon(code)
         with using_language(code):
+            shop = Shop()
             make_tools(*RECIPES)
+            if office := sys.modules.get("shared.tools.back_office"):
+                office.back_office(shop)
+    for code in languages():  # Some cases accept an answer in any of them.
+        catalogue(code)
+    anyio.run(anyio.sleep, 0)  # MCP and async streams would each load its backend.
     platform.platform()  # OpenAI's client asks for it, and the first call starts a process.
 
     for _round in range(ROUNDS):
