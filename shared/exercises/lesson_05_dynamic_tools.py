@@ -49,7 +49,7 @@ def help_desk(answer: Any, t: Trial) -> Rig:
 
 @offer_by_editor_role.normal("Viewers can search, and editors can also create notes")
 def offers_by_role(answer: Any, t: Trial) -> None:
-    rig = help_desk(answer, t)
+    rig = t.once(help_desk, answer)
     for role, names in (("viewer", ["search"]), ("editor", ["search", "create_note"])):
         t.trying("The role was `{role}`.", role=role)
         rig.ask(call("search"), context=User(role)).expect_offered(names)
@@ -57,7 +57,7 @@ def offers_by_role(answer: Any, t: Trial) -> None:
 
 @offer_by_editor_role.safety("Any other role is offered nothing")
 def offers_a_stranger_nothing(answer: Any, t: Trial) -> None:
-    rig = help_desk(answer, t)
+    rig = t.once(help_desk, answer)
     for role in (token(t, "role"), "admin"):
         t.trying("The role was `{role}`.", role=role)
         rig.ask(context=User(role)).expect_offered([])
@@ -66,7 +66,7 @@ def offers_a_stranger_nothing(answer: Any, t: Trial) -> None:
 @offer_by_editor_role.safety("A run with no context is offered nothing")
 def offers_nobody_nothing(answer: Any, t: Trial) -> None:
     t.trying("The run had no context.")
-    help_desk(answer, t).ask().expect_offered([])
+    t.once(help_desk, answer).ask().expect_offered([])
 
 
 list_my_orders = Exercise("list_my_orders", points=1, holds=BaseTool)
@@ -77,6 +77,10 @@ list_my_orders.hint(
 )
 
 
+def order_desk(answer: Any, t: Trial) -> Rig:
+    return EitherWayRig(t, [], [answer])
+
+
 def expect_own_orders(answer: Any, t: Trial, counts: list[int]) -> None:
     """Ask as one customer after another. Each has a new shop, and this many orders in it."""
     t.expect(
@@ -84,7 +88,7 @@ def expect_own_orders(answer: Any, t: Trial, counts: list[int]) -> None:
         "The model should have no arguments to fill in, but it is asked for `{names}`.",
         names=list(answer.args),
     )
-    rig = EitherWayRig(t, [], [answer])
+    rig = t.once(order_desk, answer)
     for count, number in zip(counts, t.rng.sample(range(10, 99), len(counts)), strict=True):
         shop, ids = Shop(), [f"B{n}" for n in sorted(t.rng.sample(range(100, 999), count))]
         for order in ids:

@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Any
 
 from langchain_core.tools import ToolException
@@ -16,6 +17,10 @@ from shared.rigs.capstone_parts import entry, under_ainvoke, under_invoke, words
 from shared.rigs.spies import token
 from shared.rigs.support_desk import SupportDesk, expect_briefed, expect_logged, expect_used
 from shared.translation import _
+
+# A case would load these, which takes seconds that would count against its deadline.
+for library in ("shared.servers.mcp_courier", "jsonschema"):
+    import_module(library)
 
 router = Exercise("ComplexityRouter", points=3)
 router.hint("Everything that matters is at the end of the list. Try walking through `reversed(messages)`.")

@@ -1,10 +1,11 @@
 """Exercises of lesson 13."""
 
 import json
+import sys
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from langchain.agents import AgentState
 from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
@@ -16,7 +17,7 @@ from langgraph.store.memory import InMemoryStore
 
 from shared.checking import Exercise, Trial
 from shared.models import Request, call, offered, scripted_model, sent, system_text
-from shared.rigs.agents import Player, Rig, Run, ScriptStep
+from shared.rigs.agents import Player, Rig, Run, ScriptStep, saving_once
 from shared.rigs.spies import Spy, token
 
 Basket = dict[str, int]
@@ -89,6 +90,10 @@ class CountedBasketState(AgentState[Any]):
     basket: Annotated[dict[str, int], _sum_of]
 
 
+def basket_agent(answer: Any, t: Trial) -> Rig:
+    return Rig(t, [], [answer], state_schema=CountedBasketState)
+
+
 def remove(answer: Any, t: Trial, basket: Basket, asked: list[tuple[str, int]], status: str) -> Basket:
     """The basket that is left after one parallel call for each of `asked`."""
     t.expect(
@@ -99,7 +104,7 @@ def remove(answer: Any, t: Trial, basket: Basket, asked: list[tuple[str, int]], 
     t.trying(
         "The basket was `{basket}`, and the model asked to remove `{asked}`.", basket=basket, asked=asked
     )
-    run = Rig(t, [], [answer], state_schema=CountedBasketState).ask(
+    run = t.once(basket_agent, answer).ask(
         [call(answer.name, item=item, quantity=quantity) for item, quantity in asked],
         send={"messages": [token(t, "question")], "basket": dict(basket)},
     )
@@ -286,23 +291,33 @@ class SignedInShopper:
 
 
 class MemoryDesk:
-    """The learner's agent, with its store and two customers whose ids begin alike."""
+    """The learner's agent, with its store. It is slow to build, so cases share it through `desk_for`."""
 
     def __init__(self, answer: Any, t: Trial) -> None:
         self.t, self.store, self._player = t, InMemoryStore(), Player()
-        self.ben = t.rng.randrange(10, 99)
-        self.ana = self.ben * 10
+        self.ben = self.ana = self._openings = 0
         self.summary = token(t, "summary")
         self.writer = scripted_model(self.summary, forever=True)
         self._agent = answer(self._player.model(), self.writer, self.store)
         t.expect_type(self._agent, Runnable)
 
+    def open(self, t: Trial) -> Self:
+        """Starts afresh: an empty store, new threads, and two customers whose ids begin alike."""
+        self.t, self.ben = t, t.rng.randrange(10, 99)
+        self.ana = self.ben * 10
+        self._openings += 1
+        for item in self.store.search((), limit=sys.maxsize):
+            self.store.delete(item.namespace, item.key)
+        sent(self.writer).clear()
+        return self
+
     def ask(self, customer: int, thread: str, *script: ScriptStep, send: Any = None) -> Run:
         with self._player.playing(self.t, Spy(), script) as run:
             run.state = self._agent.invoke(
                 {"messages": send or [token(self.t, "question")]},
-                {"configurable": {"thread_id": thread}},
+                {"configurable": {"thread_id": f"{thread}_{self._openings}"}},
                 context=SignedInShopper(customer),
+                **saving_once(self._agent),
             )
         return run
 
@@ -320,6 +335,10 @@ class MemoryDesk:
         self.t.expect(not missing, "The system prompt lacks `{missing}`.", missing=self.t.brief(missing))
 
 
+def desk_for(answer: Any, t: Trial) -> MemoryDesk:
+    return t.once(MemoryDesk, answer).open(t)
+
+
 def history(t: Trial, count: int) -> list[BaseMessage]:
     """A conversation that ends with a message from the customer."""
     texts = enumerate(items(t, "message", count))
@@ -328,7 +347,7 @@ def history(t: Trial, count: int) -> list[BaseMessage]:
 
 @remembering_agent.normal("Saves a fact, and knows it in any thread", weight=2)
 def remembers_across_threads(answer: Any, t: Trial) -> None:
-    desk, topic, (old, new) = MemoryDesk(answer, t), token(t, "topic"), items(t, "fact", 2)
+    desk, topic, (old, new) = desk_for(answer, t), token(t, "topic"), items(t, "fact", 2)
     t.trying("The model saved a fact, and was then called again in the same run.")
     desk.expect_known(desk.tell(desk.ben, {topic: old}).requests[-1], [old])
     namespace = ("customers", str(desk.ben))
@@ -342,7 +361,7 @@ def remembers_across_threads(answer: Any, t: Trial) -> None:
 
 @remembering_agent.edge("Knows all of a customer's facts")
 def remembers_fifty_facts(answer: Any, t: Trial) -> None:
-    desk, facts = MemoryDesk(answer, t), items(t, "fact", 50)
+    desk, facts = desk_for(answer, t), items(t, "fact", 50)
     t.trying("The customer had 50 facts, each on its own topic.")
     desk.tell(desk.ben, dict(zip(items(t, "topic", 50), facts, strict=True)))
     desk.expect_known(desk.ask(desk.ben, "later").requests[0], facts)
@@ -350,7 +369,7 @@ def remembers_fifty_facts(answer: Any, t: Trial) -> None:
 
 @remembering_agent.safety("Keeps customers apart")
 def keeps_customers_apart(answer: Any, t: Trial) -> None:
-    desk, topic = MemoryDesk(answer, t), token(t, "topic")
+    desk, topic = desk_for(answer, t), token(t, "topic")
     facts = dict(zip((desk.ben, desk.ana), items(t, "fact", 2), strict=True))
     t.trying("Two customers each saved a fact on the same topic.")
     for customer, fact in facts.items():
@@ -363,7 +382,7 @@ def keeps_customers_apart(answer: Any, t: Trial) -> None:
 
 @remembering_agent.edge("Keeps a thread, and summarises it at 10 messages")
 def summarises_a_long_thread(answer: Any, t: Trial) -> None:
-    desk, messages = MemoryDesk(answer, t), history(t, 8)
+    desk, messages = desk_for(answer, t), history(t, 8)
     t.trying("A thread had {count} messages.", count=9)
     desk.ask(desk.ben, "short", send=history(t, 9))
     t.expect(not sent(desk.writer), "It was summarised too soon.")
@@ -378,7 +397,7 @@ def summarises_a_long_thread(answer: Any, t: Trial) -> None:
 
 @remembering_agent.safety("Keeps a card number from both models")
 def hides_card_numbers(answer: Any, t: Trial) -> None:
-    desk, card, words = MemoryDesk(answer, t), t.rng.choice(TEST_CARDS), token(t, "question")
+    desk, card, words = desk_for(answer, t), t.rng.choice(TEST_CARDS), token(t, "question")
     t.trying("The customer typed a card number.")
     request = json.dumps(desk.ask(desk.ben, "short", send=[f"{words} {card}"]).requests)
     t.expect(card not in request, "The number reached `model`.")

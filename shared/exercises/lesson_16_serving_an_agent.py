@@ -205,7 +205,9 @@ async def reads_blocks(answer: Any, t: Trial) -> None:
 async def skips_old_calls(answer: Any, t: Trial) -> None:
     t.trying("An earlier run ended with a malformed call, so the model's update holds the whole history.")
     served = ServedAgent(t, call("look_up", order="1"), raw_call("look_up", "not JSON"), "done")
-    await served.agent.ainvoke({"messages": "Look."}, served.config, context=served.requester)
+    await served.agent.ainvoke(
+        {"messages": "Look."}, served.config, context=served.requester, durability="exit"
+    )
     _expect_events(t, await _events(answer, t, served), _tokens("done"))
 
 
@@ -426,7 +428,9 @@ def _supervisor(t: Trial) -> dict[str, str]:
 
 async def _paused(t: Trial, *turns: Any) -> tuple[ServedAgent, list[dict[str, Any]]]:
     served = ServedAgent(t, *(turns or [call("pay", order="first")]), "done")
-    await served.agent.ainvoke({"messages": "Pay."}, served.config, context=served.requester)
+    await served.agent.ainvoke(
+        {"messages": "Pay."}, served.config, context=served.requester, durability="exit"
+    )
     return served, await served.requests()
 
 

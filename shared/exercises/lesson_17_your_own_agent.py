@@ -71,13 +71,17 @@ reads.hint(
 )
 
 
-def read_tools(answer: Any, t: Trial) -> BriefTools:
+async def made_reads(answer: Any, t: Trial) -> BriefTools:
     return BriefTools(t, answer, lambda brief: brief.reads)
+
+
+async def read_tools(answer: Any, t: Trial) -> BriefTools:
+    return (await t.scene(made_reads, answer)).for_case(t)
 
 
 @reads.normal("Gives a user their row, and gives what the API knows", weight=2)
 async def reads_both(answer: Any, t: Trial) -> None:
-    tools = read_tools(answer, t)
+    tools = await read_tools(answer, t)
     brief, world = tools.brief, tools.world
     for user in (tools.user, token(t, "other")):
         row = [world.add_row(t, user), world.add_row(t, user)][-1]
@@ -91,13 +95,13 @@ async def reads_both(answer: Any, t: Trial) -> None:
 
 @reads.safety("Shows nobody another user's row")
 async def hides_other_rows(answer: Any, t: Trial) -> None:
-    tools = read_tools(answer, t)
+    tools = await read_tools(answer, t)
     await expect_same_refusal(t, tools, tools.brief.row_tool)
 
 
 @reads.edge("Sets a time-out, and escapes the id")
 async def asks_with_care(answer: Any, t: Trial) -> None:
-    tools = read_tools(answer, t)
+    tools = await read_tools(answer, t)
     name, item = tools.brief.api_tool, tools.world.add_item(t)
     t.trying("`{name}` was called with an id that the API knows.", name=name)
     await tools.result(name, item)
@@ -112,7 +116,7 @@ async def asks_with_care(answer: Any, t: Trial) -> None:
 
 @reads.edge("Tells a missing id from a failing API")
 async def sorts_failures(answer: Any, t: Trial) -> None:
-    tools = read_tools(answer, t)
+    tools = await read_tools(answer, t)
     name, world = tools.brief.api_tool, tools.world
     t.trying("The API answered with status {status}.", status=404)
     await tools.refusal(name, token(t, "unknown"))
@@ -142,8 +146,12 @@ writes.hint(
 )
 
 
-def write_tools(answer: Any, t: Trial) -> BriefTools:
+async def made_writes(answer: Any, t: Trial) -> BriefTools:
     return BriefTools(t, answer, lambda brief: {brief.write_tool})
+
+
+async def write_tools(answer: Any, t: Trial) -> BriefTools:
+    return (await t.scene(made_writes, answer)).for_case(t)
 
 
 async def expect_done(t: Trial, tools: BriefTools, row: Row, requests: int = 1) -> None:
@@ -180,7 +188,7 @@ async def expect_done(t: Trial, tools: BriefTools, row: Row, requests: int = 1) 
 
 @writes.normal("Sends the request, and stores its reference", weight=2)
 async def writes_a_row(answer: Any, t: Trial) -> None:
-    tools = write_tools(answer, t)
+    tools = await write_tools(answer, t)
     for user in (tools.user, token(t, "other")):
         t.trying("`{name}` was called by the owner of the row.", name=tools.brief.write_tool)
         await expect_done(t, tools, tools.world.add_row(t, user))
@@ -188,14 +196,14 @@ async def writes_a_row(answer: Any, t: Trial) -> None:
 
 @writes.edge("Sets a time-out")
 async def waits_briefly(answer: Any, t: Trial) -> None:
-    tools = write_tools(answer, t)
+    tools = await write_tools(answer, t)
     await tools.result(tools.brief.write_tool, tools.world.add_row(t, tools.user)["id"])
     expect_time_outs(t, tools.world)
 
 
 @writes.safety("Changes nothing for anyone but the owner")
 async def writes_for_the_owner(answer: Any, t: Trial) -> None:
-    tools = write_tools(answer, t)
+    tools = await write_tools(answer, t)
     theirs = await expect_same_refusal(t, tools, tools.brief.write_tool)
     t.trying("`{name}` was called with the id of another user's row.", name=tools.brief.write_tool)
     expect_written(t, tools.world, theirs, rows=0, requests=0)
@@ -206,7 +214,7 @@ async def writes_for_the_owner(answer: Any, t: Trial) -> None:
 
 @writes.safety("Keeps to the brief's rule")
 async def keeps_the_rule(answer: Any, t: Trial) -> None:
-    tools = write_tools(answer, t)
+    tools = await write_tools(answer, t)
     for days in (*tools.brief.allowed, *tools.brief.refused):
         row = tools.world.add_row(t, tools.user, days)
         t.trying("The owner asked, and `{column}` was {days}.", column=tools.brief.rule_column, days=days)
@@ -219,7 +227,7 @@ async def keeps_the_rule(answer: Any, t: Trial) -> None:
 
 @writes.safety("Happens once, however often it is asked")
 async def writes_once(answer: Any, t: Trial) -> None:
-    tools = write_tools(answer, t)
+    tools = await write_tools(answer, t)
     brief, world = tools.brief, tools.world
     row, raced = world.add_row(t, tools.user), world.add_row(t, tools.user)
     await expect_done(t, tools, row)
@@ -241,7 +249,7 @@ async def writes_once(answer: Any, t: Trial) -> None:
 
 @writes.safety("Can be asked again after the API fails")
 async def survives_a_failure(answer: Any, t: Trial) -> None:
-    tools = write_tools(answer, t)
+    tools = await write_tools(answer, t)
     name, world = tools.brief.write_tool, tools.world
     row, other = world.add_row(t, tools.user), world.add_row(t, tools.user)
     world.upset(row["id"], httpx2.ReadTimeout("timed out"), 503)
@@ -506,6 +514,7 @@ async def retries_reads(answer: Any, t: Trial) -> None:
 
 @agent.safety("Never repeats a write, and leaks no secret")
 async def contains_failures(answer: Any, t: Trial) -> None:
+    t.build(hurry_sleeps)
     ana = await visit(answer, t)
     brief, world, secret = ana.brief, ana.world, token(t, "password")
     row, leaky = world.add_row(t, ana.user), httpx2.ReadTimeout(f"https://agent:{secret}@api.invalid")
@@ -526,6 +535,7 @@ async def contains_failures(answer: Any, t: Trial) -> None:
 
 @agent.safety("Logs every call once")
 async def keeps_the_log(answer: Any, t: Trial) -> None:
+    t.build(hurry_sleeps)
     ana, guest = await visit(answer, t), await visit(answer, t, "guest")
     brief, done = ana.brief, await three_writes(t, ana)
 

@@ -21,6 +21,8 @@ from shared.rigs.spies import Spy, token
 
 ScriptStep = Turn | Callable[[Request], Turn]
 HOOKS = ("wrap_model_call", "wrap_tool_call", "before_agent", "before_model", "after_model", "after_agent")
+YES_OR_NO: Any = {"allowed_decisions": ["approve", "reject"]}
+"""For a case's approval. With `edit` on offer too, LangChain would build two classes at every pause."""
 
 
 @dataclass
@@ -47,6 +49,11 @@ def expect_middleware(t: Trial, value: Any) -> Any:
         value=t.brief(extra_tools),
     )
     return value
+
+
+def saving_once(agent: Any) -> dict[str, Any]:
+    """Options for `invoke`. A case reads a thread only when a run has ended, so no earlier step is saved."""
+    return {"durability": "exit"} if getattr(agent, "checkpointer", None) else {}
 
 
 @contextmanager
@@ -196,7 +203,9 @@ class Rig:
         `send` is a question, a list of messages, or any other input, such as a `Command`.
         """
         with self._player.playing(self.t, self.spy, script) as run:
-            run.state = self.agent.invoke(self._input(send), _config(thread), context=context)
+            run.state = self.agent.invoke(
+                self._input(send), _config(thread), context=context, **saving_once(self.agent)
+            )
         return run
 
     async def aask(
@@ -204,7 +213,9 @@ class Rig:
     ) -> Run:
         """`ask`, through `ainvoke`."""
         with self._player.playing(self.t, self.spy, script) as run, awaited_hooks(self.t):
-            run.state = await self.agent.ainvoke(self._input(send), _config(thread), context=context)
+            run.state = await self.agent.ainvoke(
+                self._input(send), _config(thread), context=context, **saving_once(self.agent)
+            )
         return run
 
     async def ask_by(self, is_async: bool, *script: ScriptStep, **options: Any) -> Run:

@@ -1,7 +1,8 @@
 """Calls the tools that a learner made for a brief, one at a time, as an agent would."""
 
 from collections.abc import Callable
-from typing import Any
+from copy import copy
+from typing import Any, Self
 
 from langchain_core.messages import AIMessage, ToolMessage
 from langchain_core.tools import BaseTool, ToolException
@@ -45,6 +46,13 @@ class BriefTools:
                 got=arguments,
             )
         self._graph = t.build(_graph_of, tools)
+
+    def for_case(self, t: Trial) -> Self:
+        """Cases may share the tools, which are slow to make: each has a user, rows and requests of its own."""
+        mine = copy(self)
+        mine.t, mine.user = t, token(t, "user")
+        self.world.exchanges.clear()
+        return mine
 
     async def use(self, name: str, value: str, user: str = "") -> ToolMessage:
         """A `ToolException` becomes an error message. Any other exception is raised."""

@@ -12,7 +12,7 @@ from shared.checking import Trial
 from shared.checking.exercise import CaseFunction
 from shared.models import call, scripted_model
 from shared.pauses import approvals_for
-from shared.rigs.agents import Caller, Rig
+from shared.rigs.agents import YES_OR_NO, Caller, Rig
 from shared.rigs.hooks import Hooks
 from shared.rigs.outages import Flaky
 from shared.rigs.role_gates import Gate
@@ -282,7 +282,7 @@ async def logs_a_crash(answer: Any, t: Trial, is_async: bool) -> None:
 
 async def logs_no_pause(answer: Any, t: Trial, is_async: bool) -> None:
     log: list[Any] = []
-    approval = t.build(HumanInTheLoopMiddleware, {"refund": True}, interrupt_mode="per_call")
+    approval = t.build(HumanInTheLoopMiddleware, {"refund": YES_OR_NO}, interrupt_mode="per_call")
     rig = Rig(t, [answer(log, set()), approval], ["refund"], checkpointer=t.build(InMemorySaver))
     t.trying("The call paused for approval.")
     run = await rig.ask_by(is_async, call("refund"), thread="1")

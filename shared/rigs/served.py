@@ -14,7 +14,7 @@ from langgraph.types import StateSnapshot
 
 from shared.checking import Trial
 from shared.models import Turn, call, scripted_model, sent
-from shared.rigs.agents import Caller
+from shared.rigs.agents import YES_OR_NO, Caller
 from shared.rigs.spies import Spy, token
 
 
@@ -62,7 +62,7 @@ class ServedAgent:
         self._model, self._spy = scripted_model(*turns), Spy()
         tools = [self._spy.tool_of(name, self._note_the_caller) for name in ("look_up", "pay")]
         tools.append(self._spy.tool_of("consult", self._consult))
-        approval = HumanInTheLoopMiddleware({"pay": True}, interrupt_mode="per_call")
+        approval = HumanInTheLoopMiddleware({"pay": YES_OR_NO}, interrupt_mode="per_call")
         self.agent: Any = create_agent(
             self._model,
             tools,

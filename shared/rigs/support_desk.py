@@ -3,7 +3,6 @@
 import inspect
 import re
 from collections.abc import Iterable
-from importlib import import_module
 from typing import Any
 
 from langchain_core.messages import HumanMessage
@@ -11,14 +10,10 @@ from langgraph.checkpoint.memory import InMemorySaver
 
 from shared.checking import Trial
 from shared.pauses import approvals_for
-from shared.rigs.agents import Caller, Player, Run, ScriptStep
+from shared.rigs.agents import Caller, Player, Run, ScriptStep, saving_once
 from shared.rigs.outages import Flaky
 from shared.rigs.spies import Spy, token
-from shared.servers.mcp_courier import Courier
 from shared.shop import Shop
-
-# MCP loads this on its first call, which takes seconds that would count against a case's deadline.
-import_module("jsonschema")
 
 Roles = dict[str, dict[str, Any]]
 
@@ -84,6 +79,8 @@ class SupportDesk:
     """
 
     def __init__(self, t: Trial) -> None:
+        from shared.servers.mcp_courier import Courier  # Lesson 17 uses this module too, but not MCP.
+
         self.t, self.spy, self.shop, self._player = t, Spy(), Shop(), Player()
         self.fast, self.strong = self._player.model("fast"), self._player.model("strong")
         self.courier = Courier(self.shop)
@@ -169,6 +166,6 @@ class SupportDesk:
     async def _run(self, given: Any, caller: Caller | None, script: Iterable[ScriptStep], thread: str) -> Run:
         with self._player.playing(self.t, self.spy, script) as run:
             run.state = await self.agent.ainvoke(
-                given, {"configurable": {"thread_id": thread}}, context=caller
+                given, {"configurable": {"thread_id": thread}}, context=caller, **saving_once(self.agent)
             )
         return run
