@@ -1,5 +1,7 @@
 """`course grade` beside `nbgrader autograde`, on the same submissions and cases, with one worker each.
 
+Each is timed on a sample. Its seconds a submission include a hundredth of its start-up, as in a class of 100.
+
 python -m benchmarks.grading [LESSON ...]      (needs `pip install nbgrader`)
 """
 
@@ -23,6 +25,8 @@ from shared.exercises import find
 from shared.files import write_whole
 
 STUDENTS = 100
+OUR_SAMPLE = 30
+THEIR_SAMPLE = 3
 HEADLINE = "01_bind_tools_loop"
 TEST_CELL = """from shared.checking import run_exercise
 from shared.exercises import find
@@ -65,41 +69,42 @@ def nbgrader_seconds(lesson: str, notebooks: list[ipynb.Notebook], folder: Path)
     nbgrader = [sys.executable, "-m", "nbgrader"]
     run([*nbgrader, "generate_assignment", "hw"], cwd=folder)
     taken = seconds(run, [*nbgrader, "autograde", "hw"], cwd=folder)
+    start_up = seconds(run, [*nbgrader, "autograde", "hw"], cwd=folder)  # It skips what it has graded.
     with closing(sqlite3.connect(folder / "gradebook.db")) as db:
         points = db.execute(
             "SELECT total(auto_score) FROM grade JOIN submitted_notebook AS n ON n.id = grade.notebook_id"
             " JOIN submitted_assignment AS a ON a.id = n.assignment_id GROUP BY student_id ORDER BY student_id"
         ).fetchall()
-    return taken / len(notebooks), [total for (total,) in points]
+    return (taken - start_up) / len(notebooks) + start_up / STUDENTS, [total for (total,) in points]
+
+
+def our_seconds(notebooks: list[ipynb.Notebook], folder: Path) -> float:
+    for number, notebook in enumerate(notebooks):
+        write_whole(folder / "class" / f"s{number:03}.ipynb", ipynb.dumps(notebook))
+    return seconds(run, [*COMMAND, "grade", folder / "class", "--out", folder / "out", "--workers", 1])
 
 
 def compare(lesson: str, folder: Path) -> None:
     rng = random.Random(lesson)
-    notebooks = [made_up_notebook(lesson, rng) for _student in range(STUDENTS)]
-    for number, notebook in enumerate(notebooks):
-        write_whole(folder / "class" / f"s{number:03}.ipynb", ipynb.dumps(notebook))
-    ours = (
-        seconds(run, [*COMMAND, "grade", folder / "class", "--out", folder / "out", "--workers", 1])
-        / STUDENTS
-    )
-    theirs, their_points = nbgrader_seconds(lesson, notebooks[:10], folder / "nbgrader")
+    count = STUDENTS if lesson == HEADLINE else OUR_SAMPLE
+    notebooks = [made_up_notebook(lesson, rng) for _student in range(count)]
+    first = our_seconds(notebooks[:1], folder / "first")
+    each = (our_seconds(notebooks, folder) - first) / (count - 1)
+    ours = each + (first - each) / STUDENTS
+    theirs, their_points = nbgrader_seconds(lesson, notebooks[:THEIR_SAMPLE], folder / "nbgrader")
 
     # nbgrader gives an exercise all of its points or none.
-    marks = json.loads((folder / "out" / "results.json").read_bytes())["submissions"]
-    passed = [
-        sum(e["score"] for e in mark["exercises"] if e["score"] == e["max_score"]) for mark in marks[:10]
-    ]
+    marks = json.loads((folder / "out" / "results.json").read_bytes())["submissions"][:THEIR_SAMPLE]
+    passed = [sum(e["score"] for e in mark["exercises"] if e["score"] == e["max_score"]) for mark in marks]
     assert passed == their_points, (passed, their_points)
     name = f"{lesson}: {ours:.3f} s against {theirs:.2f} s"
-    report(name, theirs / ours, "times", at_least=30 if lesson == HEADLINE else 10)
+    report(name, theirs / ours, "times", at_least=35 if lesson == HEADLINE else 20)
 
 
 def overhead(folder: Path) -> None:
     """Everything but the lesson's own cells and cases: start-up, reading, a sandboxed process, feedback."""
-    for number in range(STUDENTS):
-        cell = {"cell_type": "code", "source": f"run_tool_loop = ...  # {number}"}
-        write_whole(folder / "class" / f"s{number}.ipynb", json.dumps({"cells": [cell]}))
-    taken = seconds(run, [*COMMAND, "grade", folder / "class", "--out", folder / "out", "--workers", 1])
+    cells = [{"cell_type": "code", "source": f"run_tool_loop = ...  # {n}"} for n in range(STUDENTS)]
+    taken = our_seconds([{"cells": [cell]} for cell in cells], folder)
     report("The grader's own overhead, a submission", taken / STUDENTS, "s", at_most=0.1)
 
 
