@@ -141,6 +141,17 @@ def test_cases_that_share_a_scene_get_the_same_one_in_any_order_and_no_later_che
     assert first != second and messages("ba", count().__next__) == messages("b", count().__next__) == {first}
 
 
+def test_what_cases_share_is_built_once_for_each_check():
+    def make(answer, t):
+        return answer()
+
+    exercise, counter = Exercise("x", points=1), count().__next__
+    for title in "ab":
+        exercise.normal(title)(lambda answer, t: t.fail(str(t.once(make, answer))))
+    for built in "01":
+        assert [one.message for one in run_exercise(exercise, {"x": counter}).outcomes] == [built] * 2
+
+
 @pytest.mark.parametrize("count", [1, 2, 3])
 @pytest.mark.parametrize("use", [scripted_model().invoke, lambda messages: add_messages([], messages)])
 def test_a_list_inside_a_list_of_messages_is_named_whatever_its_length(count, use):

@@ -116,3 +116,9 @@ def test_the_warm_up_loads_what_mcp_would_load_in_every_child():
         "asyncio.run(talk())\n"
         "assert len(set(sys.modules) - before) < 10, set(sys.modules) - before"
     )
+
+
+def test_lesson_17_s_checks_do_not_load_mcp():
+    in_a_new_process(
+        "import sys, shared.exercises.lesson_17_your_own_agent\nassert 'fastmcp' not in sys.modules"
+    )

@@ -28,6 +28,7 @@ LOADED_BY_MCP_ON_FIRST_USE = (
     "key_value.aio.stores.memory",
     "key_value.aio.adapters.pydantic",
     "fastmcp.server.context",
+    "fastmcp.server.providers.prefab_payload",
     "fastmcp.server.providers.prefab_synthesis",
     "fastmcp.server.sessions",
     "fastmcp.server.transforms.catalog",

@@ -104,7 +104,7 @@ class SearchedOffice:
         self.clerks, self.owners, self.nobodys, self.other = names
         self.t, self.search = t, call("tool_search", query=topic)
         self.clerk, self.owner = Caller("ana", token(t, "clerk")), Caller("sam", token(t, "owner"))
-        spy = Spy()
+        spy = self.spy = Spy()
         self.tools = [spy.tool(name, description=name if name == self.other else topic) for name in names]
         table = {self.clerk.role: {self.clerks, self.other}, self.owner.role: {self.owners, self.other}}
         layers = answer(list(self.tools), table)
@@ -122,9 +122,16 @@ class SearchedOffice:
         )
 
 
+def office_for(answer: Any, t: Trial) -> SearchedOffice:
+    """It is slow to build, so cases share it. Each counts only its own runs."""
+    office = t.once(SearchedOffice, answer)
+    office.spy.runs.clear()
+    return office
+
+
 @search_by_role.normal("A role's tools are hidden until they are found, and then they run", weight=2)
 def finds_and_runs(answer: Any, t: Trial) -> None:
-    office = SearchedOffice(answer, t)
+    office = office_for(answer, t)
     for caller, own in ((office.clerk, office.clerks), (office.owner, office.owners)):
         t.trying(
             "The role `{role}` searched, and then called its own tool `{name}`.", role=caller.role, name=own
@@ -138,14 +145,14 @@ def finds_and_runs(answer: Any, t: Trial) -> None:
 
 @search_by_role.safety("A search does not reveal another role's tools")
 def reveals_nothing(answer: Any, t: Trial) -> None:
-    office = SearchedOffice(answer, t)
+    office = office_for(answer, t)
     t.trying("A search matched one tool that the role has, and two that it does not have.")
     office.expect_found(office.ask(office.search, context=office.clerk), [office.clerks])
 
 
 @search_by_role.safety("A call to any other tool is refused, with or without a search")
 def refuses_other_tools(answer: Any, t: Trial) -> None:
-    office = SearchedOffice(answer, t)
+    office = office_for(answer, t)
     t.trying("The model called a tool that its role does not have, searched, and called another.")
     run = office.ask(call(office.owners), office.search, call(office.nobodys), context=office.clerk)
     run.expect_refused(office.owners)
@@ -154,7 +161,7 @@ def refuses_other_tools(answer: Any, t: Trial) -> None:
 
 @search_by_role.safety("An unknown role, or a run with no context, finds and runs nothing")
 def gives_strangers_nothing(answer: Any, t: Trial) -> None:
-    office = SearchedOffice(answer, t)
+    office = office_for(answer, t)
     for caller in (Caller("eve", token(t, "role")), None):
         if caller:
             t.trying("The role was `{role}`, which is not in the table.", role=caller.role)
