@@ -82,7 +82,7 @@ class AnswerSide(Packer):
     def __init__(self, connection: Connection, namespace: Mapping[str, Any]) -> None:
         super().__init__(first_number=1)
         self.link = Link(connection, self)
-        self._makers = ERROR_MAKERS | {
+        self._makers: dict[str, Any] = ERROR_MAKERS | {
             "notebook": lambda: namespace.__getitem__,
             "import": lambda module, name: getattr(import_module(module), name),
             "function": self._function,

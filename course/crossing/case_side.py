@@ -13,6 +13,7 @@ from typing import Any
 import httpx2
 from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
+from langchain_core.utils.pydantic import get_fields
 from langchain_openai import ChatOpenAI
 
 from course.crossing.errors import ERROR_MAKERS, error_parts
@@ -50,7 +51,7 @@ def _import_name(thing: Any) -> tuple[str, str] | None:
 
 def _tool_parts(tool: BaseTool) -> tuple[Any, ...]:
     schema = convert_to_openai_tool(tool)["function"]["parameters"]
-    if injected := sorted(tool.get_input_schema().model_fields.keys() - {"root", *schema["properties"]}):
+    if injected := sorted(get_fields(tool.get_input_schema()).keys() - {"root", *schema["properties"]}):
         raise CannotCross(
             f"The tool `{tool.name}` needs `{injected[0]}` from the agent. Use a tool that does not."
         )

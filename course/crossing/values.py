@@ -70,7 +70,7 @@ class Packer:
         return list(map(self._unpack, parts))
 
     def _pack(self, value: Any, shared: bool) -> Any:
-        kind = type(value)  # Not `isinstance`, which a handle would answer.
+        kind: type = type(value)  # Not `isinstance`, which a handle would answer.
         if kind in PLAIN:
             return value
         if (number := self._numbers.get(id(value))) is not None:

@@ -38,6 +38,6 @@ def went_outside(folder: Path, statements: Iterable[str]) -> list[str]:
     """Since `watch()` was last cleared. Python, its packages and the course are not outside."""
     certificates = ssl.get_default_verify_paths().openssl_cafile
     places = folder, sys.prefix, sys.base_prefix, PACKAGE, Path(__file__).parents[1], os.devnull, certificates
-    inside = [os.path.abspath(place) for place in (*places, *zoneinfo.TZPATH)]
+    inside = [os.path.abspath(str(place)) for place in (*places, *zoneinfo.TZPATH)]
     reached = [one for one in list(watch()) if not any(map(Path(one).is_relative_to, inside))]
     return [*reached, *UNSEEN.findall("\n".join(statements))]

@@ -102,7 +102,7 @@ class Scoring:
                 self.give_up("The checks no longer fail a wrong answer, so the notebook has changed them.")
             return
         if not happened:
-            status = data["status"] if data["status"] in ("missing", "not_started") else "failed"
+            status: Any = data["status"] if data["status"] in ("missing", "not_started") else "failed"
             self._untried[name] = Result(name, self._points[name], status, str(data["message"]))
         elif len(happened) == sum(not (case.private and self._is_defended) for case in self._cases[name]):
             self._happened[name] = happened

@@ -71,13 +71,13 @@ class Snapshot:
         self._code = list(map(CODE, self._functions))
         cases = [case for exercise in exercises for case in exercise.cases]
         self._cells = [
-            (c, c.cell_contents) for case in cases for c in getattr(case.run, "__closure__", 0) or ()
+            (c, c.cell_contents) for case in cases for c in getattr(case.run, "__closure__", None) or ()
         ]
         self._lists = [(exercise.cases, list(exercise.cases)) for exercise in exercises]
 
     def restore(self) -> list[str]:
         """Returns the names of what had been changed."""
-        changed = []
+        changed: list[str] = []
         for owner, now, saved in self._saved:
             if len(now) != len(saved) or not all(map(is_, now.values(), saved.values())):
                 changed += self._restore_names(owner, dict(now), saved)

@@ -75,7 +75,7 @@ async def writes_each_once(answer: Any, t: Trial) -> None:
         elif number == 2:
             await tools.refusal(name, row["id"])
         elif who == "failing" and number not in done:
-            world.upset(row["id"], t.rng.choice([_network_error(t), 500, 503]))
+            world.upset(row["id"], shuffled(t, _network_error(t), 500, 503)[0])
             await tools.failure(name, row["id"])
             requests[number] += 1
         else:

@@ -69,7 +69,7 @@ async def briefs_callers(answer: Any, t: Trial) -> None:
         present = tools[1:]
         rig = Rig(t, answer(base, roles), present, context_schema=Caller)
         for caller in callers:
-            role = caller and caller.role
+            role = caller.role if caller else None
             t.trying("Briefing: the caller's role was `{role}`.", role=role)
             run = await rig.ask_by(is_async, context=caller)
             run.expect_offered(present)
