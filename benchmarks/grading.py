@@ -78,19 +78,26 @@ def nbgrader_seconds(lesson: str, notebooks: list[ipynb.Notebook], folder: Path)
     return (taken - start_up) / len(notebooks) + start_up / STUDENTS, [total for (total,) in points]
 
 
-def our_seconds(notebooks: list[ipynb.Notebook], folder: Path) -> float:
+def our_seconds(notebooks: list[ipynb.Notebook], folder: Path, *options: object) -> float:
     for number, notebook in enumerate(notebooks):
         write_whole(folder / "class" / f"s{number:03}.ipynb", ipynb.dumps(notebook))
-    return seconds(run, [*COMMAND, "grade", folder / "class", "--out", folder / "out", "--workers", 1])
+    return seconds(
+        run, [*COMMAND, "grade", folder / "class", "--out", folder / "out", "--workers", 1, *options]
+    )
+
+
+def class_seconds(notebooks: list[ipynb.Notebook], folder: Path, *options: object) -> float:
+    """A submission's share of a whole class's time."""
+    first = our_seconds(notebooks[:1], folder / "first", *options)
+    each = (our_seconds(notebooks, folder, *options) - first) / (len(notebooks) - 1)
+    return each + (first - each) / STUDENTS
 
 
 def compare(lesson: str, folder: Path) -> None:
     rng = random.Random(lesson)
     count = STUDENTS if lesson == HEADLINE else OUR_SAMPLE
     notebooks = [made_up_notebook(lesson, rng) for _student in range(count)]
-    first = our_seconds(notebooks[:1], folder / "first")
-    each = (our_seconds(notebooks, folder) - first) / (count - 1)
-    ours = each + (first - each) / STUDENTS
+    ours = class_seconds(notebooks, folder)
     theirs, their_points = nbgrader_seconds(lesson, notebooks[:THEIR_SAMPLE], folder / "nbgrader")
 
     # nbgrader gives an exercise all of its points or none.

@@ -6,6 +6,8 @@ private/*.py     more cases, for these exercises or the course's. Never released
 private/seed.txt  a secret that their inputs are drawn from, if there is one
 """
 
+import ast
+import contextlib
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -53,6 +55,20 @@ class OwnExercises:
 
     def with_private_cases(self) -> Catalogue:
         return self.catalogue.with_private_cases(self.private_files)
+
+    def private_imports(self) -> list[str]:
+        """The modules that the private cases import, and those of the exercises that they name."""
+        found = set()
+        for path in self.private_files:
+            with contextlib.suppress(SyntaxError, ValueError):  # It is reported when it is loaded.
+                for node in ast.walk(ast.parse(path.read_bytes())):
+                    if isinstance(node, ast.Import | ast.ImportFrom):
+                        package = [getattr(node, "module", "")]
+                        found |= {".".join(filter(None, [*package, one.name])) for one in node.names}
+                    elif isinstance(node, ast.Constant):
+                        lessons = (lesson for lesson, names in COURSE.names.items() if node.value in names)
+                        found |= {f"shared.exercises.{PREFIX}{lesson}" for lesson in lessons}
+        return sorted(found)
 
     def secret_seed(self, given: str) -> str:
         """For the private cases: `--seed`, and the folder's own."""

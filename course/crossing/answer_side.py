@@ -17,7 +17,7 @@ from course.crossing.handles import FORWARDED
 from course.crossing.link import Link
 from course.crossing.values import Packer
 from shared.checking.offline_guard import own_model_only
-from shared.models.offline import model_behind
+from shared.models.offline import quick_model_behind
 from shared.rigs.spies import AnyArguments
 
 
@@ -51,7 +51,7 @@ def _tool(fields: dict[str, Any], invoke: Any, ainvoke: Any) -> BaseTool:
 
 
 def _model(name: str, metadata: Any, send: Any) -> Any:
-    return model_behind(LentTransport(send, keeps_bodies=True), name, metadata=metadata)
+    return quick_model_behind(LentTransport(send, keeps_bodies=True), name, metadata)
 
 
 def _client(options: dict[str, Any], timeout: dict[str, Any], send: Any) -> Any:

@@ -34,6 +34,8 @@ class Plan:
     isolate: bool = False
     one_author: bool = False
     """The notebooks are all the user's own, so they may take turns in a process, and be remembered."""
+    also_imports: str = ""
+    """The names of the modules that private cases use, which are no secret."""
 
     def for_students(self) -> "Plan":
         """Their process can read its seed. So it gets one that is too short to show which word it came from."""

@@ -7,6 +7,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from queue import SimpleQueue
 from typing import TypeVar
@@ -45,7 +46,9 @@ class Pool:
         self._idle: SimpleQueue[Worker] | None = None
         if plan.one_author and not forks(plan):
             self._idle, self._workers = SimpleQueue(), min(self._workers, MOST_TAKING_TURNS)
-        theirs, until = plan.for_students(), time.monotonic() + 2 * START_SECONDS
+        own = OwnExercises(Path(plan.own_exercises) if plan.own_exercises else None)
+        theirs = replace(plan.for_students(), also_imports=" ".join(own.private_imports()))
+        until = time.monotonic() + 2 * START_SECONDS
         start_server(theirs)
         with launch("describe", theirs, stop=self._stop, until=until, idle=self._idle) as task:
             task.watch()
@@ -65,7 +68,6 @@ class Pool:
         self.case_titles = {name: [case.title for case in its] for name, its in cases.items()}
         """By exercise, in English."""
         self.isolation: str = said["isolation"]
-        own = OwnExercises(Path(plan.own_exercises) if plan.own_exercises else None)
         self.rules = Rules(
             theirs, own.secret_seed(plan.seed), self.points, cases, said["decoys"], self._stop, self._idle
         )

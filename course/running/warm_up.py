@@ -43,7 +43,11 @@ def warm_up(plan: Plan, shell: QuietShell) -> None:
                 node for node in ast.walk(ast.parse(cell)) if isinstance(node, ast.Import | ast.ImportFrom)
             ]
             exec(compile(ast.Module(list(imports), []), lesson, "exec"), {})
+    for name in plan.also_imports.split():
+        with contextlib.suppress(ImportError):  # It may be a name in a module, which is imported by then.
+            import_module(name)
     if "fastmcp" in sys.modules:
+        import_module("course.crossing.mcp_tool")
         # Making a server starts nothing, but loads half a second of libraries.
         import_module("fastmcp").FastMCP("warm-up")
         for module in LOADED_BY_MCP_ON_FIRST_USE:

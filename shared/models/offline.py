@@ -45,7 +45,11 @@ def model_behind(transport: Any, name: str, **options: Any) -> ChatOpenAI:
 def offline_model(
     name: str, respond: Callable[[Request], Turn], *, fit_for_checks: bool = True
 ) -> ChatOpenAI:
-    model = model_behind(OfflineTransport(respond), name, metadata={FIT_FOR_CHECKS: fit_for_checks})
+    return quick_model_behind(OfflineTransport(respond), name, {FIT_FOR_CHECKS: fit_for_checks})
+
+
+def quick_model_behind(transport: Any, name: str, metadata: dict[str, Any]) -> ChatOpenAI:
+    model = model_behind(transport, name, metadata=metadata)
     model.client = PlainCompletions(model.root_client)
     model.async_client = AsyncPlainCompletions(model.root_async_client)
     return model
