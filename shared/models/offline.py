@@ -8,8 +8,8 @@ import httpx2
 from langchain_openai import ChatOpenAI
 from pydantic import SecretStr
 
-from shared.models.plain_json import AsyncPlainCompletions, PlainCompletions
 from shared.models.practice import practice_turn
+from shared.models.short_cut import ShortCut
 from shared.models.turns import HttpError, Request, Turn
 from shared.models.wire import OfflineTransport
 from shared.translation import _
@@ -50,8 +50,8 @@ def offline_model(
 
 def quick_model_behind(transport: Any, name: str, metadata: dict[str, Any]) -> ChatOpenAI:
     model = model_behind(transport, name, metadata=metadata)
-    model.client = PlainCompletions(model.root_client)
-    model.async_client = AsyncPlainCompletions(model.root_async_client)
+    model.client = ShortCut(model.root_client, transport, is_async=False)
+    model.async_client = ShortCut(model.root_async_client, transport, is_async=True)
     return model
 
 
