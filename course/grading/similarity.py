@@ -1,6 +1,8 @@
-"""Flags long answers that are the same once names, strings and comments are ignored."""
+"""Flags long answers that are the same once names, strings, comments and magics are ignored."""
 
 import ast
+import re
+import textwrap
 import warnings
 from collections.abc import Iterator
 from itertools import islice
@@ -22,6 +24,11 @@ NAMED_BY = {
     ast.ClassDef: "name",
 }
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+# IPython's own transformer would put a cell magic's code in a string, and rereads the cell for each other magic.
+WRAPPING_MAGIC = re.compile(r"^[ \t]*+%%.*|(?<!\S)%time +", re.MULTILINE)
+MAGIC_LINE = re.compile(
+    r"^([ \t]*+)(?:(?:[\w.,()\[\] ]++= *+)?(?:%\w|!(?!=)|\?)(?:.*\\\n)*.*|[\w.*]++\?\??)$", re.MULTILINE
+)
 
 
 def _tokens(node: ast.AST, names: dict[str, int]) -> Iterator[object]:
@@ -35,23 +42,35 @@ def _tokens(node: ast.AST, names: dict[str, int]) -> Iterator[object]:
         yield repr(node.value)
     for child in ast.iter_child_nodes(node):
         is_docstring = isinstance(child, ast.Expr) and isinstance(child.value, ast.Constant)
-        if not (is_docstring or isinstance(child, ast.expr_context)):
+        if not (is_docstring or isinstance(child, ast.expr_context | ast.Pass)):
             yield from _tokens(child, names)
 
 
-def shapes(cells: list[str], exercises: list[str]) -> dict[str, str]:
-    """A fingerprint for each long answer among the cells."""
-    found: dict[str, list[object]] = {}
+def _parsed(cell: str) -> ast.Module:
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            return ast.parse(cell)
+        except SyntaxError:
+            return ast.parse(textwrap.dedent(MAGIC_LINE.sub(r"\1pass", WRAPPING_MAGIC.sub("", cell))))
+
+
+def _is_a_starter(node: Definition) -> bool:
+    return any(isinstance(part, ast.Name) and part.id == "todo" for part in ast.walk(node))
+
+
+def shapes(cells: list[str], exercises: list[str]) -> list[tuple[str, str]]:
+    """The name and fingerprint of each long answer. Every one counts, since the last may be one that never runs."""
+    found = set()
     for cell in (cell for cell in cells if any(name in cell for name in exercises)):
         try:
-            with warnings.catch_warnings(action="ignore"):
-                definitions = [node for node in ast.parse(cell).body if isinstance(node, Definition)]
-            found |= {node.name: list(_tokens(node, {})) for node in definitions if node.name in exercises}
+            for node in _parsed(cell).body:
+                if isinstance(node, Definition) and node.name in exercises and not _is_a_starter(node):
+                    tokens = list(_tokens(node, {}))
+                    if len(tokens) >= FEWEST_NODES:
+                        found.add((node.name, digest(repr(tokens).encode())))
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             continue
-    return {
-        name: digest(repr(tokens).encode()) for name, tokens in found.items() if len(tokens) >= FEWEST_NODES
-    }
+    return sorted(found)
 
 
 def flag_similar(records: list[Record], own: OwnExercises) -> None:
@@ -63,13 +82,13 @@ def flag_similar(records: list[Record], own: OwnExercises) -> None:
         for mark in record.marks:
             if mark.lesson in solved and mark.attempt:
                 tried = [result.name for result in mark.results if result.status in ("passed", "failed")]
-                for pair in shapes(mark.attempt.file.cells(), tried).items():
+                for pair in shapes(mark.attempt.file.cells(), tried):
                     writers.setdefault(pair, {}).setdefault(mark.file, []).append((record.name, mark))
     solutions = {
         pair
         for lesson, path in solved.items()
         if writers and path.exists()
-        for pair in shapes(ipynb.code_of(ipynb.read(path)), list(own.catalogue.names[lesson])).items()
+        for pair in shapes(ipynb.code_of(ipynb.read(path)), list(own.catalogue.names[lesson]))
     }
     for (name, shape), files in writers.items():
         first = {file: authors[0][0] for file, authors in islice(files.items(), MOST_NAMED + 1)}
