@@ -9,6 +9,15 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from shared.files import write_whole
+from shared.settings import ROOT
+
+PACKAGE_FILES = {".py", ".css", ".js", ".sql", ".toml", ".po", ".typed", ".json", ".html", ".template"}
+
+
+def package_files() -> list[Path]:
+    """The course's code and data, and nothing else that may lie among them."""
+    paths = (path for package in ("shared", "course") for path in sorted((ROOT / package).rglob("*")))
+    return [path for path in paths if path.suffix in PACKAGE_FILES]
 
 
 def safe_name(name: str) -> str:

@@ -8,6 +8,7 @@ private/seed.txt  a secret that their inputs are drawn from, if there is one
 
 import ast
 import contextlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -47,6 +48,19 @@ class OwnExercises:
 
     def notebook(self, lesson: str) -> Path:
         return self.modules[lesson].with_name(f"{lesson}.ipynb")
+
+    def files(self, lessons: Iterable[str]) -> dict[str, bytes]:
+        """A folder of all that grading these lessons may read. Anything else stays on this computer."""
+        if not self.folder:
+            return {}
+        paths = [*self.modules.values(), *sorted(self.folder.glob("private/**/*"))]
+        named = {path.relative_to(self.folder).as_posix(): path for path in paths if path.is_file()}
+        named |= {path.name: path for path in map(self.solution, lessons) if path and self.private_files}
+        return {
+            name: path.read_bytes()
+            for name, path in named.items()
+            if "/." not in name and "/__pycache__/" not in name
+        }
 
     @cached_property
     def catalogue(self) -> Catalogue:

@@ -8,15 +8,23 @@ import subprocess
 import sys
 import zipfile
 
-import pytest
-
 from course import ipynb
 from course.authoring.starters import SOLUTION
 from course.lessons import SOLUTIONS
 from shared.exercises import find
 from shared.settings import ROOT
 from shared.translation import translate
-from tests.commands import ISOLATION, LOOP, course, grade, save, solved, submissions_in, thorough
+from tests.commands import (
+    ISOLATION,
+    LOOP,
+    course,
+    grade,
+    needs_isolation,
+    save,
+    solved,
+    submissions_in,
+    thorough,
+)
 
 EXAMPLE = ROOT / "examples" / "gift-cards"
 
@@ -143,7 +151,7 @@ def test_a_class_in_two_languages_gets_feedback_in_each(tmp_path):
 
 
 @thorough
-@pytest.mark.skipif(sys.platform != "linux", reason="Gradescope runs Linux.")
+@needs_isolation
 def test_the_gradescope_zip_runs_in_its_layout(tmp_path):
     course("gradescope", "1", "--out", tmp_path / "a.zip", "--exercises", EXAMPLE)
     archive, root = zipfile.ZipFile(tmp_path / "a.zip"), tmp_path / "autograder"
@@ -158,6 +166,7 @@ def test_the_gradescope_zip_runs_in_its_layout(tmp_path):
         return json.loads((root / "results" / "results.json").read_bytes())
 
     tests = results_for(solved(answer_malformed="answer_malformed = lambda reply: []"))["tests"]
+    tests = [test for test in tests if test["visibility"] == "after_published"]
     assert [sum(test[key] for test in tests) for key in ("score", "max_score")] == [8, 9]
     assert "own cases" in tests[0]["output"] and "Answers returned: 0" in tests[-1]["output"]
     assert "cut short" in results_for(b"{")["output"]

@@ -3,6 +3,7 @@
 import tempfile
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import ExitStack
 from pathlib import Path
 
 from tqdm import tqdm
@@ -23,7 +24,7 @@ from course.grading.work_of import Work, work_of
 from course.lessons import resolve
 from course.own_exercises import OwnExercises
 from course.running.jobs import Plan
-from course.running.pool import Pool
+from course.running.pool import CannotIsolate, Pool
 from course.work.attempts import run_all
 from shared.settings import SetupError
 
@@ -54,7 +55,7 @@ def grade(
     memory = Memory.read(out / RESULTS)
     instructors = [out, *adjusted_in, *filter(None, [roster, gradebook, groups, exercises])]
 
-    with tempfile.TemporaryDirectory(prefix="class-") as store:
+    with tempfile.TemporaryDirectory(prefix="class-") as store, ExitStack() as at_the_end:
         hand_ins = collect(paths, Path(store), catalogue, directory or Directory(), skip=instructors)
         if not adjustments:
             _refuse_stray_adjustments(paths, hand_ins, out)
@@ -75,7 +76,12 @@ def grade(
         plan = Plan(
             tuple(sorted(needed)), tuple(spoken), str(own.folder or ""), seed, isolate=not no_isolation
         )
-        pool = Pool(plan, workers, secret=[*paths, *instructors, Path(store)])
+        try:
+            pool = Pool(plan, workers, secret=[*paths, *instructors, Path(store)])
+        except CannotIsolate as why:
+            from course.running.container.pool import in_a_container
+
+            pool = at_the_end.enter_context(in_a_container(plan, workers, why))
         for line in lines:
             line.check_range(pool.points)
         reports = run_all(attempts, pool, lambda done, n: tqdm(done, "Grading", n, unit=" notebooks"))

@@ -99,7 +99,7 @@ def _session(folder: Path) -> Iterator[Tell]:
     os.close(events)
 
 
-def _isolate(folder: Path) -> str:
+def _isolate(plan: Plan, folder: Path) -> str:
     from course.running.isolation import confine
 
     # The fork server's pipes lead to processes that are not confined. This one only says that the grader has gone.
@@ -108,7 +108,7 @@ def _isolate(folder: Path) -> str:
         with contextlib.suppress(OSError):
             if stat.S_ISFIFO(os.fstat(descriptor).st_mode):
                 os.close(descriptor)
-    return confine(folder / SCRATCH)
+    return confine(folder / SCRATCH, plan.own_users)
 
 
 def _facts(exercise: Exercise) -> list[dict[str, Any]]:
@@ -141,7 +141,7 @@ def describe(plan: Plan, folder: Path) -> None:
         except Exception as error:
             tell("broken", str(error))
         try:
-            tell("isolation", _isolate(folder) if plan.isolate else "none")
+            tell("isolation", _isolate(plan, folder) if plan.isolate else "none")
             if plan.isolate:
                 from course.running.isolation import readable
 
@@ -215,7 +215,7 @@ def run_job(
         shell, restore = prepared.shell, prepared.snapshot.restore if is_defended else list
         catalogue = prepared.catalogue if is_defended else _with_private_cases(plan)
         if plan.isolate:
-            _isolate(folder)
+            _isolate(plan, folder)
         _end_with_the_grader()
         if plan.one_author:
             outside.watch().clear()
@@ -265,7 +265,7 @@ def examine(plan: Plan, folder: Path, wanted: Examination, link: Connection) -> 
     with _session(folder) as tell:
         catalogue = _with_private_cases(plan)
         if plan.isolate:  # A case may lend a tool that does what its arguments say.
-            _isolate(folder)
+            _isolate(plan, folder)
         _end_with_the_grader()
         set_language(wanted.language)
         run_private_cases(catalogue, wanted, plan.seed, link, tell)

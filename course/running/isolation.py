@@ -1,24 +1,32 @@
-"""Confines this process, for good, to one scratch folder. Linux only: Landlock for files, seccomp for the rest."""
+"""Confines this process, for good, to one scratch folder. Linux only: Landlock for files, seccomp for the rest.
 
+On a disposable machine with no Landlock, a user id of its own and the files' modes stand in for it.
+"""
+
+import contextlib
 import ctypes
 import errno
+import fcntl
+import itertools
 import os
 import resource
 import socket
 import sys
 import sysconfig
+import tempfile
 import zoneinfo
 from functools import cache
 from pathlib import Path
 
 import pyseccomp
-from py_landlock import AccessFs, Landlock, get_abi_version
+from py_landlock import AccessFs, Landlock, LandlockError, get_abi_version
 
 from course.running.jobs import FILE_BYTES, MEMORY_BYTES, NOTEBOOK_SECONDS
 from shared.settings import PACKAGE
 
 OLDEST_ABI = 3  # The first that stops `truncate`.
 SIGNAL_SCOPE_ABI = 6
+FIRST_USER = 20000  # Above any account, and among the 65,536 ids that a rootless container has.
 SYSTEM = (
     "/bin /lib /lib64 /usr/bin /usr/lib /usr/lib64 /usr/share/ca-certificates "
     "/etc/ld.so.cache /etc/localtime /etc/mime.types /etc/ssl/certs /etc/ssl/openssl.cnf /dev/urandom /dev/zero"
@@ -92,13 +100,62 @@ def _drop_capabilities() -> None:
         raise OSError(ctypes.get_errno(), "capabilities could not be dropped")
 
 
-def confine(scratch: Path) -> str:
-    """Returns a description of what is now enforced. Raises if any of it cannot be."""
-    abi = get_abi_version()
+def landlock_abi() -> int:
+    """0 if there is none."""
+    try:
+        return get_abi_version()
+    except LandlockError:
+        return 0
+
+
+def _apply_landlock(scratch: Path) -> str:
+    abi = landlock_abi()
     if abi < OLDEST_ABI:
-        raise OSError(
-            f"this kernel's Landlock is version {abi}, and version {OLDEST_ABI} (Linux 6.2) is needed"
-        )
+        raise OSError(f"this kernel lacks Landlock {OLDEST_ABI}, which came with Linux 6.2")
+    files = Landlock(strict=True)
+    for path in readable():
+        listing = AccessFs.READ_DIR if path.is_dir() else AccessFs(0)
+        files.add_path_rule(path, access=AccessFs.READ_FILE | AccessFs.EXECUTE | listing)
+    files.add_path_rule(os.devnull, access=AccessFs.READ_FILE | AccessFs.WRITE_FILE | AccessFs.TRUNCATE)
+    files.allow_read_write(scratch).add_path_rule(scratch, access=AccessFs.REFER).apply()
+    if abi < SIGNAL_SCOPE_ABI:
+        _forbid_signals(syscall_rules())
+    return f"Landlock (ABI {abi})"
+
+
+def _claim_a_user(folder: Path) -> int:
+    """An id is taken for as long as one of the folders beside this one has it as its group."""
+    lock = os.open(folder.parent, os.O_RDONLY)
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        taken = set()
+        for other in folder.parent.iterdir():
+            with contextlib.suppress(FileNotFoundError):
+                taken.add(other.stat().st_gid)
+        user = next(number for number in itertools.count(FIRST_USER) if number not in taken)
+        os.chown(folder, 0, user)
+        return user
+    finally:
+        os.close(lock)
+
+
+def _become_a_new_user(scratch: Path) -> str:
+    user = _claim_a_user(scratch.parent)
+    scratch.parent.chmod(0o710)
+    os.chown(scratch, user, user)
+    os.setgroups([])
+    os.setresgid(user, user, user)
+    os.setresuid(user, user, user)
+    if {*os.getresuid(), *os.getresgid(), *os.getgroups()} != {user}:
+        raise OSError("a new user id was accepted but did not take hold")
+    for path in readable():
+        if not os.access(path, os.R_OK):  # Right answers would fail.
+            raise OSError(f"only root can read {path}")
+    return "a user id for each notebook, file modes"
+
+
+def confine(scratch: Path, own_user: bool) -> str:
+    """Returns a description of what is now enforced. Raises if any of it cannot be."""
     limits = {
         resource.RLIMIT_DATA: MEMORY_BYTES,
         resource.RLIMIT_FSIZE: FILE_BYTES,
@@ -107,24 +164,20 @@ def confine(scratch: Path) -> str:
     }
     for kind, most in limits.items():
         resource.setrlimit(kind, (most, most))
-
-    files = Landlock(strict=True)
-    for path in readable():
-        listing = AccessFs.READ_DIR if path.is_dir() else AccessFs(0)
-        files.add_path_rule(path, access=AccessFs.READ_FILE | AccessFs.EXECUTE | listing)
-    files.add_path_rule(os.devnull, access=AccessFs.READ_FILE | AccessFs.WRITE_FILE | AccessFs.TRUNCATE)
-    files.allow_read_write(scratch).add_path_rule(scratch, access=AccessFs.REFER).apply()
-
-    rules = syscall_rules()
-    if abi < SIGNAL_SCOPE_ABI:
-        _forbid_signals(rules)
-    rules.load()
+    files = _become_a_new_user(scratch) if own_user else _apply_landlock(scratch)
+    syscall_rules().load()
     _drop_capabilities()
 
-    for attempt in (lambda: os.listdir(scratch.parent), socket.socket, lambda: os.kill(os.getppid(), 0)):
+    for attempt in (
+        lambda: os.listdir(scratch.parent),
+        lambda: os.listdir(scratch.parents[1]),
+        lambda: tempfile.TemporaryFile(dir="/tmp"),  # noqa: SIM115
+        socket.socket,
+        lambda: os.kill(os.getppid(), 0),
+    ):
         try:
             attempt()
-        except PermissionError:
+        except OSError:
             continue
         raise OSError("a rule was accepted but did not take hold")
-    return f"Landlock (ABI {abi}) and seccomp"
+    return f"{files} and seccomp"

@@ -32,6 +32,8 @@ class Plan:
     own_exercises: str = ""
     seed: str = "0"
     isolate: bool = False
+    own_users: bool = False
+    """In place of Landlock, each notebook runs as a user of its own. Only `disposable.fit` sets it."""
     one_author: bool = False
     """The notebooks are all the user's own, so they may take turns in a process, and be remembered."""
     also_imports: str = ""

@@ -28,11 +28,7 @@ MOST_TAKING_TURNS = 4
 
 class CannotIsolate(SetupError):
     def __init__(self, reason: str) -> None:
-        super().__init__(
-            f"Nothing was graded, because student code cannot be isolated here: {reason}. Grade on Linux 6.2 or "
-            "later with libseccomp, in WSL or in a container (docs/grading.md has the recipe), or on Gradescope. "
-            "If you trust every notebook with your files and keys, pass --no-isolation."
-        )
+        super().__init__(f"Student code cannot be isolated here: {reason}.")
 
 
 class Pool:

@@ -11,6 +11,7 @@ from babel.messages.pofile import read_po, write_po
 
 from course import history, ipynb, versions
 from course.authoring.starters import BEGIN, starter_notebook
+from course.files import package_files
 from course.lessons import in_language, published
 from course.own_exercises import OwnExercises
 from course.running.cells import names_in
@@ -28,7 +29,6 @@ AT_THE_TOP = (
 )
 DOCS = ("docs/exporting.md", "docs/models.md", "docs/troubleshooting.md")
 LOCAL_LINK = re.compile(r"\[([^\[\]]+)\]\(([\w./-]+)(?:#[^)]*)?\)")
-PACKAGE_FILES = {".py", ".css", ".js", ".sql", ".toml", ".po", ".typed", ".json", ".html", ".template"}
 
 
 def _with_fewer_hints(source: str, most: int) -> tuple[str, set[str]]:
@@ -54,9 +54,8 @@ def _without(catalogue: bytes, messages: set[str]) -> bytes:
 
 
 def _package_files(lessons: list[str]) -> Iterator[Path]:
-    for path in (path for package in ("shared", "course") for path in sorted((ROOT / package).rglob("*"))):
-        is_wanted = not path.stem.startswith(PREFIX) or path.stem.removeprefix(PREFIX) in lessons
-        if path.suffix in PACKAGE_FILES and is_wanted:
+    for path in package_files():
+        if not path.stem.startswith(PREFIX) or path.stem.removeprefix(PREFIX) in lessons:
             yield path
 
 
