@@ -25,6 +25,7 @@ from shared.views.results import case_rows, points_text
 
 ON_THE_SERVICE = Path("/autograder/submission_metadata.json")
 """Only Gradescope writes this. Anywhere else may be a person's own computer."""
+NOTEBOOKS_NEED = (".python", ".venv", "course", "shared")
 Entry = dict[str, Any]
 
 
@@ -42,8 +43,8 @@ def _attempts(root: Path, lesson: str, own: OwnExercises, store: Path) -> list[A
 def _pools(root: Path, plan: Plan, own: OwnExercises, store: Path) -> tuple[Pool, Pool | None]:
     """One that knows only the public cases and, if there are private ones, one that knows them all."""
     source = root / "source"
-    # The metadata holds the results of earlier submissions, private ones too.
-    secret = [path for path in [*root.iterdir(), source / ASSIGNMENT, own.folder] if path and path != source]
+    # Even the metadata, which holds the results of earlier submissions.
+    secret = {*root.iterdir(), *source.iterdir()} - {source, *(source / name for name in NOTEBOOKS_NEED)}
     if root == ON_THE_SERVICE.parent and ON_THE_SERVICE.exists():
         plan = fit(plan, secret)
     (public := store / "public").mkdir()

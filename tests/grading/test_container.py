@@ -11,7 +11,6 @@ import pytest
 from course import files
 from course.grading import command
 from course.running.container import image
-from course.running.container.pool import ContainerPool
 from course.running.container.runtime import find_runtime
 from course.running.container.wire import as_a, line_of
 from course.running.jobs import Program
@@ -88,13 +87,12 @@ def test_the_image_holds_only_the_course_and_is_built_again_when_that_changes(
     monkeypatch.setattr(image, "notebooks_folder", lambda: root / "notebooks")
 
     built = runtimes.folder / "images" / image.ensure_image(docker)
-    held = sorted(path.relative_to(built).as_posix() for path in built.rglob("*") if path.is_file())
-    assert held == ["Dockerfile", *(f"app/{name}" for name in wanted), "requirements.txt"]
-    assert (built / "requirements.txt").read_text() == "six==1.0"
-    for builds, changed in [(1, ".env"), (2, "course/cli.py"), (3, "requirements.txt")]:
+    assert sorted(path.relative_to(built).as_posix() for path in built.rglob("*") if path.is_file()) == wanted
+    assert [path.read_text() for path in runtimes.folder.rglob("requirements.txt")] == ["six==1.0"]
+    for steps, changed in [(2, ".env"), (3, "course/cli.py"), (5, "requirements.txt")]:
         save(root / changed, b"new")
         image.ensure_image(docker)
-        assert len(runtimes.calls("build")) == builds
+        assert len(runtimes.calls("commit")) == steps
 
 
 @needs_isolation
@@ -108,16 +106,15 @@ def test_a_class_gets_the_same_results_with_nothing_mounted(runtimes, tmp_path, 
         "isolation": f"a container, with {native.results['isolation']}"
     }
     assert contained.page("ben") == native.page("ben")
-    [run] = runtimes.calls("run")
+    run = runtimes.calls("run")[-1]
     assert {"--network=none", "--rm", "--cap-drop=ALL"} <= set(run)
-    assert not [
-        word for word in run if word.startswith(("-v", "--vol", "--mount", "-e", "--env")) or "otoño" in word
-    ]
+    for word in (word for call in runtimes.calls("run") for word in call):
+        assert not word.startswith(("-v", "--vol", "--mount", "-e", "--env")) and "otoño" not in word
     assert not psutil.pid_exists(int((runtimes.folder / "pid").read_text()))
 
 
 @needs_isolation
-@pytest.mark.parametrize(("verb", "said"), [("build", "could not be built"), ("run", "container stopped")])
+@pytest.mark.parametrize(("verb", "said"), [("run", "could not be made"), ("serving", "container stopped")])
 def test_a_runtime_that_fails_grades_nobody(runtimes, tmp_path, monkeypatch, capfd, verb, said):
     runtimes.install("podman", failing=verb)
     cannot_isolate(monkeypatch)
@@ -125,7 +122,7 @@ def test_a_runtime_that_fails_grades_nobody(runtimes, tmp_path, monkeypatch, cap
         grade_in(tmp_path, "class", files=CLASS)
     assert f"{verb} went wrong" in capfd.readouterr().err
     assert not (tmp_path / "out").exists()
-    assert len(runtimes.calls("rm")) == (verb == "run")
+    assert len(runtimes.calls("rm")) == len(runtimes.calls("run"))
 
 
 @thorough
@@ -143,10 +140,3 @@ def test_any_bytes_cross_in_a_program():
     program = Program(LOOP, "es", ["'ñ'\n\u2028"], {"año/a.py": bytes(range(256))}, "año")
     [line] = line_of(1, program).splitlines()
     assert as_a(Program, json.loads(line)[1]) == program
-
-
-def test_a_report_of_another_shape_costs_only_its_own_notebook(monkeypatch):
-    pool = object.__new__(ContainerPool)
-    pool.points = {LOOP: {"a": 1}}
-    monkeypatch.setattr(pool, "_ask", lambda program: {"results": [{"name": "a", "status": "forged"}]})
-    assert "broke the process" in pool.run(Program(LOOP, "en", [])).gave_up

@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+import sys
 import time
 import uuid
 from pathlib import Path
@@ -25,7 +26,7 @@ pytestmark = pytest.mark.skipif(not os.environ.get("COURSE_CONTAINER_TESTS"), re
 ISOLATION = {True: "Landlock", False: "a user id for each notebook"}
 either_way = pytest.mark.parametrize("landlock", ISOLATION, ids=["Landlock", "no Landlock"])
 without_landlock = pytest.mark.parametrize("landlock", [False], ids=["no Landlock"])
-# Modest limits, which need no privilege. Only a build uses the network.
+# Modest limits, which need no privilege. Only an install uses the network.
 SETTINGS = """[containers]
 default_ulimits = ["nofile=4096:4096", "nproc=4096:4096"]
 netns = "host"
@@ -43,6 +44,8 @@ def podman_and_no_docker(tmp_path, monkeypatch, landlock):
     save(tmp_path / "bin" / "docker", b"#!/bin/sh\nexit 1").chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=os.pathsep)
     before = containers()
+    # A job in the background ignores Ctrl-C, and so would its children.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     yield
     assert containers() <= before
 
@@ -61,6 +64,13 @@ def wait_until(condition):
         assert time.monotonic() < deadline
         time.sleep(0.3)
     return found
+
+
+def sleeping_in(names):
+    for name in names:
+        if "sleep 600" in subprocess.run(["podman", "top", name], capture_output=True, text=True).stdout:
+            return name
+    return None
 
 
 def cannot_isolate(tmp_path):
@@ -94,8 +104,9 @@ def test_a_class_gets_the_same_results_as_natively(tmp_path, graded_natively, la
     contained = results_of(folder, tmp_path / "out", env=cannot_isolate(tmp_path))
     assert contained["isolation"].startswith(f"a container, with {ISOLATION[landlock]}")
     assert contained == native | {"isolation": contained["isolation"]}
-    full = {one["lesson"] for one in contained["submissions"] if one["score"] == one["max_score"]}
-    assert full == {*COURSE.lessons, "gift_cards"}
+    solutions = [one for one in contained["submissions"] if one["student"].startswith(("eva", "flo"))]
+    assert [one for one in solutions if one["score"] != one["max_score"]] == []
+    assert {one["lesson"] for one in solutions} == {*COURSE.lessons, "gift_cards"}
 
 
 @either_way
@@ -156,16 +167,32 @@ def test_an_interrupted_run_leaves_no_container(tmp_path, stop):
     command = [*COMMAND, "grade", notebook, "--out", tmp_path / "out"]
     options = {"env": cannot_isolate(tmp_path), "stderr": subprocess.DEVNULL, "start_new_session": True}
     with subprocess.Popen(command, **options) as grader:
-        [name] = wait_until(lambda: containers() - before)
-        wait_until(
-            lambda: podman("ps", "--quiet", f"--filter=name={name}") and "sleep" in podman("top", name)
-        )
+        name = wait_until(lambda: sleeping_in(containers() - before))
         [facts] = json.loads(podman("inspect", name))
         os.killpg(grader.pid, getattr(signal, stop))
     assert (facts["Mounts"], facts["HostConfig"]["NetworkMode"]) == ([], "none")
     if stop == "SIGKILL":
         wait_until(lambda: name not in containers())
     assert name not in containers() and not (tmp_path / "out").exists()
+
+
+@without_landlock
+def test_nor_does_an_interrupted_install(tmp_path):
+    before = containers()
+    install = (
+        "import sys, course.cli, course.running.container.image as image; image.ADD_PACKAGES = 'sleep 600'"
+    )
+    command = [
+        sys.executable,
+        "-c",
+        f"{install}; course.cli.main()",
+        "grade",
+        save(tmp_path / "a.ipynb", solved()),
+    ]
+    with subprocess.Popen([*command, "--out", tmp_path / "out"], env=cannot_isolate(tmp_path)) as grader:
+        wait_until(lambda: sleeping_in(containers() - before))
+        grader.send_signal(signal.SIGINT)
+    assert grader.returncode == 130 and containers() == before
 
 
 ON_GRADESCOPE = """\

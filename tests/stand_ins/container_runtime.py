@@ -1,9 +1,10 @@
 """Answers as `docker` or `podman` does, with its state in a folder. Its container is a plain process."""
 
+import io
 import json
 import os
-import shutil
 import sys
+import tarfile
 from pathlib import Path
 
 
@@ -15,9 +16,14 @@ def main(folder, name, arguments):
     match arguments:
         case ["image", "inspect", image]:
             sys.exit(not (folder / "images" / image).exists())
-        case ["build", *_, image, context]:
-            shutil.copytree(context, folder / "images" / image)
+        case ["commit", _container, image]:
+            os.renames(folder / "unpacked", folder / "images" / image)
+        case ["run", *_, script] if "tar -x" in script:
+            with tarfile.open(fileobj=io.BytesIO(sys.stdin.buffer.read())) as archive:
+                archive.extractall(folder / "unpacked", filter="data")
         case ["run", *_]:
+            if (folder / f"{name} serving fails").exists():
+                sys.exit(f"{name}: serving went wrong")
             from course.running import disposable
             from course.running.container import __main__ as inside
 

@@ -1,8 +1,10 @@
-"""Finds Docker or Podman."""
+"""Finds Docker or Podman, and runs a container with it."""
 
 import contextlib
 import shutil
 import subprocess
+import uuid
+from collections.abc import Iterator
 from pathlib import Path
 
 from shared.settings import SetupError
@@ -13,6 +15,7 @@ HOW_TO_START = {
 }
 INSTALL = "Install Docker Desktop or Podman, and start it"
 ANSWER_SECONDS = 60
+ALWAYS = ("--interactive", "--sig-proxy=false", "--log-driver=none", "--user=0", "--entrypoint=sh")
 
 
 def quietly(*command: str) -> subprocess.CompletedProcess[str]:
@@ -40,3 +43,26 @@ def find_runtime(why: SetupError) -> str:
         + "\nThen run this command again. Or grade on Gradescope. "
         "If you trust every notebook with your files and keys, pass --no-isolation."
     )
+
+
+@contextlib.contextmanager
+def running(
+    runtime: str, image: str, script: str, *options: str
+) -> Iterator[tuple[str, "subprocess.Popen[bytes]"]]:
+    """Its name, and a process with pipes to it. However the block ends, the container is removed."""
+    name = f"course-grader-{uuid.uuid4().hex[:12]}"
+    # In a session of its own, Ctrl-C reaches it only by way of the lines below.
+    process = subprocess.Popen(
+        [runtime, "run", f"--name={name}", *ALWAYS, *options, image, "-c", script],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        start_new_session=True,
+    )
+    try:
+        yield name, process
+    finally:
+        process.kill()
+        process.wait()
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            quietly(runtime, "kill", name)  # Or Podman would first wait ten seconds for it.
+            quietly(runtime, "rm", "--force", name)

@@ -40,5 +40,4 @@ def line_of(number: int, value: object, problem: str = "") -> bytes:
 
 
 def as_a(kind: type[Value], data: object) -> Value:
-    """Raises `ValueError` for data of another shape."""
     return _adapter(kind).validate_python([data])[0]  # type: ignore[arg-type]
