@@ -54,7 +54,10 @@ class PoolServer:
     def serve(self) -> None:
         for line in self._requests:
             number, data, _problem = json.loads(line)
-            threading.Thread(target=self._reply, args=(number, data), daemon=True).start()
+            if number == OPENING:  # Only the main thread can start the fork server.
+                self._reply(number, data)
+            else:
+                threading.Thread(target=self._reply, args=(number, data), daemon=True).start()
         os._exit(0)  # The container ends with this process, and every notebook with it.
 
 
