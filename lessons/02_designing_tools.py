@@ -1,12 +1,12 @@
 # %% [markdown]
 # # 02 · Designing tools
 #
-# **About {minutes} minutes.** The shop's agent has a loop, and now everyone wants to give it tools. Support wants prices and returns, the buyers want news of their suppliers, and accounts wants a calculator. Each is ten minutes' work. Done carelessly, one is never picked, one runs up the bill, and two give away your secret key.
+# **About {minutes} minutes.** The shop's agent has a loop, and now everyone wants to give it tools. The support team wants prices and returns, the buying team wants news of its suppliers, and the accountants want a calculator. Each tool is quick to write. But if you are careless, one is never picked, one costs far too much, and two reveal your secret key.
 #
 # By the end you will be able to:
 #
-# - name, describe and type a tool so that a model picks it and fills it in correctly
-# - put an HTTP API behind a tool, without hanging, leaking a key or flooding the model
+# - give a tool a name, a description and types, so that a model picks it and sends the right arguments
+# - call a web service from a tool, without waiting for ever, leaking a key or sending the model too much text
 # - evaluate arithmetic that a stranger wrote, safely
 # - say which tools a provider will run for you
 
@@ -41,14 +41,25 @@ which_model()
 #
 # To the model, every tool is a name, a description and some arguments. To you, what matters is where the work is done, because that decides what can go wrong.
 #
-# | Kind | Where the work is done | Good for | Your worry |
-# |---|---|---|---|
-# | **Local** | a function in your program | sums, dates, your own data | it has all of your program's powers |
-# | **API** | a web service that your function calls | prices, weather, anything live | waits, failures, keys |
-# | **Hosted** | the model's provider | web search, running code | you cannot step in before it runs |
-# | **MCP** | another program, which offers ready-made tools (lesson 07) | sharing tools between agents | trusting its author |
+# ```mermaid
+# flowchart TD
+#     accTitle: Where each kind of tool runs
+#     accDescr: Calls to local, API and MCP tools go from the model through your program. A hosted tool runs at the provider, and its call never passes through your program.
+#     model(["Model"]) -- "tool call" --> program["Your program"]
+#     model -. "stays at<br>the provider" .-> hosted["Hosted"]
+#     program -- "function" --> local["Local"]
+#     program -- "web<br>service" --> api["API"]
+#     program -- "another<br>program" --> mcp["MCP"]
+# ```
 #
-# To judge a tool, you need only see whether the model picks it and what comes back. So here is one turn of your loop, as a helper.
+# | Kind | Where the work is done | Good for | The risk |
+# |---|---|---|---|
+# | **Local** | a function in your program | arithmetic, dates, your own data | it can do anything that your program can |
+# | **API** | a web service that your function calls | prices, weather, any data that changes | waits, failures, keys |
+# | **Hosted** | the model's provider | web search, running code | you cannot check a call before it runs |
+# | **MCP** (Model Context Protocol) | another program, which offers ready-made tools (lesson 07) | sharing tools between agents | you must trust its author |
+#
+# To judge a tool, you only need to see whether the model picks it and what it returns. So this helper runs just one turn of the loop from lesson 01.
 
 
 # %%
@@ -59,14 +70,15 @@ def try_tools(model, tools, question):
         try:
             messages.append({t.name: t for t in tools}[tool_call["name"]].invoke(tool_call))
         except Exception as error:
-            messages.append(ToolMessage(f"Error: {error}", tool_call_id=tool_call["id"], status="error"))
+            failure = ToolMessage(f"Error: {error}", tool_call_id=tool_call["id"], status="error")
+            messages.append(failure)
     show(messages)
 
 
 # %% [markdown]
 # ## A name that says one thing
 #
-# A colleague has saved some typing by putting three jobs into one tool. The code works: `shop.query` runs SQL on the shop's database, with a value in place of each `?`, and returns a list with one dict for each row. Now read the tool as the model must, with the body covered up: what does it do, and what would you pass as `kind`?
+# A colleague has saved some typing by putting three jobs into one tool. The code works: `shop.query` runs SQL on the shop's database, with a value in place of each `?`, and returns a list with one dict for each row. Now read the tool as the model does, without looking at the function's body. What does it do, and what would you pass as `kind`?
 
 # %%
 shop = Shop()
@@ -84,7 +96,7 @@ def get_data(kind: str, key: str) -> str:
 
 
 # %% [markdown]
-# A customer asks what an order came to. `get_data` knows the answer, and `get_order_status` does not. But only one of them mentions orders.
+# A customer asks how much an order cost. `get_data` knows the answer, and `get_order_status` does not. But only `get_order_status` mentions orders in its name and description.
 
 # %%
 model = get_model()
@@ -93,7 +105,9 @@ question = "What is the total of order A101?"
 try_tools(model, [get_data, get_order_status], question)
 
 # %% [markdown]
-# The practice model picks the wrong tool, and nothing raises an error. It only matches words, and a real model guesses better, but neither can choose by something that it was never told. The cure is a **narrow** tool: one job, a verb and a noun for a name, and a description that says what comes back and could not be mistaken for its neighbour's.
+# The practice model picks the wrong tool, and nothing raises an error. It only matches words, and a real model guesses better, but no model can use information that it was never given.
+#
+# The solution is a **narrow** tool, which does one job. Its name is a verb and a noun. Its description says what it returns, and cannot be confused with the description of another tool.
 
 
 # %%
@@ -109,11 +123,11 @@ try_tools(model, [get_order_total, get_order_status], question)
 # %% [markdown]
 # ### Exercise: `make_product_tools`
 #
-# *Easy, {minutes} minutes.* Finish the split. Return a list of two tools that read from the `shop` passed in: one gives only a product's price, and the other only its stock. Each takes `product_id` and nothing else, and has its own name and description. The name says what the tool does.
+# *Easy, {minutes} minutes.* Finish splitting `get_data` into narrow tools. Return a list of two tools that read from the `shop` passed in: one gives only a product's price, and the other only its stock. Each takes `product_id` and nothing else, and has its own name and description. The name says what the tool does.
 #
-# The check offers them to the practice model beside the shop's other tools. It must pick the right one for "What is the price of product 2?" and for "How many units of product 2 are in stock?" It knows few synonyms, so the check also asks in other common words, such as "cost" and "inventory".
+# The check offers them to the practice model beside the shop's other tools. The model must pick the right one for "What is the price of product 2?" and for "How many units of product 2 are in stock?" It knows few synonyms, so the check also asks in other common words, such as "cost" and "inventory".
 #
-# Defining a tool inside a function is a habit worth having: the tool can use `shop`, and the model never sees it.
+# Defining a tool inside a function is a good habit: the tool can use `shop`, and the model never sees `shop`.
 
 
 # %%
@@ -141,7 +155,7 @@ check("make_product_tools")
 # %% [markdown]
 # ### Break it: a tool named `añadir`
 #
-# The Madrid office writes its tools in Spanish. `añadir` means "add", and is a perfectly good Python name. Who will object: Python, LangChain, the provider or nobody? The scripted model applies OpenAI's rules.
+# The Madrid office writes its tools in Spanish. `añadir` means "add", and is a perfectly good Python name. Who will reject it: Python, LangChain, the provider or nobody? The scripted model applies OpenAI's rules.
 
 
 # %%
@@ -155,13 +169,13 @@ with show_error():
     scripted_model("60").bind_tools([añadir]).invoke("11 + 49")
 
 # %% [markdown]
-# The provider objects. It refuses the whole request, so one bad name takes every other tool down with it. Keep names to unaccented letters, digits, `_` and `-`, and to 64 characters. Descriptions can be in any language. To keep the Python name, give the tool another: `@tool("anadir")`.
+# The provider rejects the name. It refuses the whole request, so one bad name stops all the other tools too. In a name, use only letters without accents, digits, `_` and `-`, and at most 64 characters. Descriptions can be in any language. To keep the Python name, give the tool a different one: `@tool("anadir")`.
 #
 # ## Arguments with rules
 #
-# `speed: str` invites "fast", "ASAP" and "next-day". To say what is allowed, describe the arguments in a class of **Pydantic**, the validation library that LangChain uses. `Literal` lists the only choices, and `Field` adds a description, a default and limits: `ge` is "at least" and `le` is "at most".
+# If an argument is just `speed: str`, a model may send "fast", "next-day" or "ASAP" (as soon as possible). To say what is allowed, describe the arguments in a class of **Pydantic**, the validation library that LangChain uses. `Literal` lists the only choices, and `Field` adds a description, a default and limits: `ge` is "at least" and `le` is "at most".
 #
-# A `pattern` is a regular expression: `[0-9]` is any character in that range, `{5}` asks for five of them, and `^` and `$` allow nothing before or after. `extra="forbid"` refuses an invented argument, which would otherwise be dropped without a word.
+# A `pattern` is a regular expression: `[0-9]` is any character in that range, `{5}` asks for five of them, and `^` and `$` allow nothing before or after. `extra="forbid"` refuses an invented argument, which would otherwise be ignored with no warning.
 
 
 # %%
@@ -174,7 +188,7 @@ class Delivery(BaseModel):
 
 
 # %% [markdown]
-# Hand the class to `@tool` as its `args_schema`. The rules now do two jobs. The first is to go into the schema, where the model reads them before it writes a call. Look for `pattern`, `enum` and `maximum`. (The integrations for Gemini and Ollama leave out patterns, limits and defaults, so repeat an important rule in the description, as `postcode` does.)
+# Pass the class to `@tool` as its `args_schema`. The rules now do two jobs. First, they go into the schema, where the model reads them before it writes a call. Look for `pattern`, `enum` and `maximum`. (LangChain's packages for Gemini and Ollama leave out patterns, limits and defaults, so repeat an important rule in the description, as `postcode` does.)
 
 
 # %%
@@ -187,7 +201,7 @@ def quote_delivery(postcode, speed, parcels=1):
 show_json(convert_to_openai_tool(quote_delivery)["function"]["parameters"])
 
 # %% [markdown]
-# The second is to check each call before your function runs, since a model can read a rule and still break it. This scripted one breaks two. The error names both, and says what would have been accepted, which is just what a model needs for its next try.
+# Second, the rules check each call before your function runs, because a model can read a rule and still break it. This scripted model breaks two rules. The error names both, and says what would have been accepted, which is just what a model needs for its next try.
 
 # %%
 careless = scripted_model(call("quote_delivery", postcode="28013", speed="ASAP", parcels=500))
@@ -197,7 +211,7 @@ try_tools(careless, [quote_delivery], "Send 500 parcels to 28013, ASAP!")
 # %% [markdown]
 # ### Exercise: `ReturnRequest`
 #
-# *Easy, {minutes} minutes.* Write the Pydantic class for a tool that starts a return. It has three fields, each with a description, and refuses any other.
+# *Easy, {minutes} minutes.* Write the Pydantic class for a tool that starts the return of a product. It has three fields, each with a description, and refuses any other.
 #
 # - `order_id`, required: one capital letter and three digits, such as `A101`.
 # - `reason`, required: `"faulty"`, `"wrong_item"` or `"unwanted"`. The schema lists these choices.
@@ -210,8 +224,13 @@ try_tools(careless, [quote_delivery], "Send 500 parcels to 28013, ASAP!")
 class ReturnRequest(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    order_id: str = Field(pattern=r"^[A-Z][0-9]{3}$", description="The order's number, such as A101.")
-    reason: Literal["faulty", "wrong_item", "unwanted"] = Field(description="Why it is coming back.")
+    order_id: str = Field(
+        pattern=r"^[A-Z][0-9]{3}$",
+        description="The order's number, such as A101.",
+    )
+    reason: Literal["faulty", "wrong_item", "unwanted"] = Field(
+        description="Why it is coming back.",
+    )
     quantity: int = Field(default=1, ge=1, le=10, description="How many units are coming back.")
 
 
@@ -223,7 +242,7 @@ check("ReturnRequest")
 # %% [markdown]
 # ## Tools that call an API
 #
-# The shop subscribes to Almanac, a web service with an encyclopedia, share prices and news. Its figures are made up, but it is a real HTTP server, and this cell starts it on **loopback**, an address that only your own computer can reach. An **HTTP client** sends it requests. Ours comes from `httpx2`; `trust_env=False` makes it ignore your computer's network settings and connect directly.
+# An **API** is a service that programs can send requests to. The shop pays for one called Almanac, which has an encyclopedia, stock prices and news. Its data is invented, but it is a real HTTP server, and this cell starts it on **loopback**, an address that only your own computer can reach. An **HTTP client** sends it requests. Ours comes from `httpx2`; `trust_env=False` makes it ignore your computer's network settings and connect directly.
 
 # %%
 api = Api()
@@ -235,9 +254,13 @@ for topic in ["OLED", "Gramophone"]:
     print(response.status_code, response.json())
 
 # %% [markdown]
-# The second request failed, and Python did not mind. You have to read the **status code** yourself: 200 is success, 401 a bad key, 404 "no such thing", 429 "slow down", and 500 and up the server's own fault.
+# The second request failed, but Python raised no exception. You have to read the **status code** yourself: 200 is success, 401 a bad key, 404 "no such thing", 429 "slow down", and 500 and up the server's own fault.
 #
-# So an API tool has three duties. Set a **time-out**, because a customer is waiting. Turn each failure into a `ToolException` whose words tell the model what to do next. And escape whatever goes into the path, or a topic such as `../news` will visit another address. `quote` does that, and `safe=""` makes it escape `/` too.
+# So an API tool has three duties:
+#
+# - Set a **time-out**, the longest that it will wait, because a customer is waiting too.
+# - Turn each failure into a `ToolException` whose words tell the model what to do next.
+# - Escape any text that goes into the address, so that its special characters lose their meaning. Otherwise a topic such as `../news` reaches another address. `quote` does the escaping, and `safe=""` makes it escape `/` too.
 
 
 # %%
@@ -256,13 +279,13 @@ def look_up_topic(topic: str) -> str:
 
 
 # %% [markdown]
-# The model sees none of that plumbing. To it, this is one more tool that takes a word.
+# The model sees none of that HTTP code. To the model, this is one more tool that takes a word.
 
 # %%
 try_tools(model, [look_up_topic], "Look up 'Bluetooth' in the encyclopedia.")
 
 # %% [markdown]
-# That was the easy day. Almanac can be told to have a bad one: here it stalls on the first request, fails on the second, and is well again for the third, which asks for something it lacks. Setting `handle_tool_error` makes the tool catch its own `ToolException` and return the message, with `status="error"` when it is answering a call.
+# That time, everything worked. But you can tell Almanac to fail. Here it is too slow on the first request, and returns an error on the second. It works again for the third, which asks for a topic that it does not have. Setting `handle_tool_error` makes the tool catch its own `ToolException` and return the message, with `status="error"` when it is answering a call.
 
 # %%
 look_up_topic.handle_tool_error = True
@@ -272,9 +295,9 @@ for topic in ["USB", "USB", "Gramophone"]:
     print(look_up_topic.invoke({"topic": topic}))
 
 # %% [markdown]
-# Next, share prices. You look one up by its ticker, a company's short code, and this part of Almanac is not free. It needs an **API key**: a secret that says who pays. The key goes in a **header**, a named value that travels with the request.
+# Next, the prices of companies' stocks, or shares. You look one up by its **ticker**, the company's short code. This part of Almanac is not free. It needs an **API key**: a secret that says who pays. The key goes in a **header**, a named value that travels with the request.
 #
-# A key is never a tool's argument: the model would have to be told it, and whatever a model knows, a customer can coax out of it. Keep it in an environment variable, and read it inside the tool. In your own project, `load_dotenv()` does the job of this line.
+# Never make a key a tool's argument. You would have to give it to the model, and a customer can persuade a model to repeat anything that it knows. Keep the key in an environment variable, and read it inside the tool. In your own project, `load_dotenv()` does the job of this line.
 
 # %%
 os.environ["ALMANAC_API_KEY"] = API_KEY
@@ -282,14 +305,15 @@ os.environ["ALMANAC_API_KEY"] = API_KEY
 # %% [markdown]
 # ### Break it: the helpful error
 #
-# This tool keeps the key out of its schema, and passes on whatever the service says, so that the model has all the facts. Today Almanac has suspended the shop's key over a late invoice. What will end up in the transcript?
+# This tool keeps the key out of its schema, and passes on whatever the service says, so that the model has all the facts. Today Almanac has suspended the shop's key because an invoice is unpaid. What will appear in the transcript?
 
 
 # %%
 @tool
 def get_quote(ticker: str) -> str:
     """Get the price of a company's stock."""
-    return client.get(f"/stocks/{ticker}", headers={"X-API-Key": os.environ["ALMANAC_API_KEY"]}).text
+    headers = {"X-API-Key": os.environ["ALMANAC_API_KEY"]}
+    return client.get(f"/stocks/{ticker}", headers=headers).text
 
 
 api.key = "suspended"
@@ -297,7 +321,20 @@ try_tools(scripted_model(call("get_quote", ticker="ACME")), [get_quote], "How is
 api.key = API_KEY
 
 # %% [markdown]
-# The key ends up there, and it will work again as soon as the invoice is paid. From the transcript it goes to the provider, into your logs, and perhaps into the reply. Services do repeat keys in their errors, and a client's exceptions can quote the URL, with any key that is in it. Write your own error messages.
+# The key appears in the transcript, and it will work again as soon as the invoice is paid.
+#
+# ```mermaid
+# flowchart TD
+#     accTitle: How the key leaks
+#     accDescr: Almanac repeats the key in its error. The tool returns that error unchanged, so the key enters the transcript. From there it reaches the provider, your logs and perhaps the reply.
+#     almanac["Almanac"] -- "error, with the key in it" --> tool["get_quote"]
+#     tool -- "the same text" --> transcript["Transcript"]
+#     transcript --> provider(["Provider"])
+#     transcript --> logs(["Your logs"])
+#     transcript -. "perhaps" .-> reply(["Reply"])
+# ```
+#
+# From the transcript it goes to the provider, into your logs, and perhaps into the reply. Real services do repeat keys in their errors, and a client's exceptions can quote the URL, with any key that is in it. Write your own error messages.
 #
 # ### Exercise: `make_stock_tool`
 #
@@ -320,11 +357,15 @@ def make_stock_tool(client):
         try:
             response = client.get("/stocks/" + quote(ticker, safe=""), headers=headers, timeout=2)
         except httpx2.TransportError:
-            raise ToolException("The stock service did not answer. Try again later.") from None
+            raise ToolException(
+                "The stock service did not answer. Try again later.",
+            ) from None
         if response.status_code == 404:
             raise ToolException(f"There is no ticker {ticker}. Check the spelling.")
         if response.is_error:
-            raise ToolException(f"The stock service failed with status {response.status_code}.")
+            raise ToolException(
+                f"The stock service failed with status {response.status_code}.",
+            )
         stock = response.json()
         return f"{stock['price']} {stock['currency']}"
         # END SOLUTION
@@ -338,36 +379,43 @@ check("make_stock_tool")
 # %% [markdown]
 # ## What a long result costs
 #
-# An API is written for programs, which skip what they do not need. A model reads everything. The buyers want the headlines about a supplier, and this is what Almanac sends for just one of them. The client adds `params` to the address, after a `?`.
+# An API is written for programs, which skip what they do not need. A model reads everything. The buying team wants only the headlines about a supplier. This is what Almanac sends for just one news story. The client adds `params` to the address, after a `?`.
 
 # %%
 show_json(client.get("/news", params={"ticker": "ACME", "per_page": 1}).json())
 
 # %% [markdown]
-# Models read text in **tokens**, pieces of about four characters in English, and providers charge for each one. A result is not paid for once, either. It stays in the transcript, which is sent again with every later request. Here is an estimate for all twelve stories, in a conversation that goes on for ten more turns.
+# Models read text in **tokens**, pieces of about four characters in English, and providers charge for each one. And you pay for a result more than once. It stays in the transcript, which is sent again with every later request. Here is an estimate for all twelve stories, in a conversation that goes on for ten more turns.
 
 # %%
 feed = client.get("/news", params={"ticker": "ACME", "per_page": 12})
-results = {"whole reply": feed.text, "headlines only": str([s["headline"] for s in feed.json()["stories"]])}
+results = {
+    "whole reply": feed.text,
+    "headlines only": str([s["headline"] for s in feed.json()["stories"]]),
+}
 
 tokens = {name: count_tokens_approximately([text]) for name, text in results.items()}
-show_table([{"result": name, "tokens": n, "over ten turns": 10 * n} for name, n in tokens.items()])
+rows = [{"result": name, "tokens": n, "over ten turns": 10 * n} for name, n in tokens.items()]
+show_table(rows)
 
 # %% [markdown]
-# More than ten times the cost, for the same answer. A model also has a limit on how many tokens it can read at once. Every tool's schema counts towards that limit and the bill, even if the tool is never called.
+# The whole reply costs over ten times as much as the headlines, and the answer is the same. A model also has a limit on how many tokens it can read at once. Every tool's schema counts towards that limit and the bill, even if the tool is never called.
 #
-# So **select** the fields that the question needs, and **page** the rest: return a few items, and say how to get more. Do not just cut the text short, or the model will take the part for the whole.
+# So **select** the fields that the question needs, and **page** the rest: return a few items, and say how to get more. Do not just cut the text short, or the model will think that it has seen everything.
 #
 # ### Exercise: `fetch_headlines`
 #
-# *Easy, {minutes} minutes.* Write the body of a news tool. Make one request to `/news` with `client`, passing `ticker`, `page` and a `per_page` of 4. Return a dict with just two keys: `"headlines"`, a list of that page's headlines in order, and `"next_page"`, which is `None` on the last page. Leave failures aside this time.
+# *Easy, {minutes} minutes.* Write the body of a news tool. Make one request to `/news` with `client`, passing `ticker`, `page` and a `per_page` of 4. Return a dict with just two keys: `"headlines"`, a list of that page's headlines in order, and `"next_page"`, which is `None` on the last page. You do not need to handle failures this time.
 
 
 # %%
 def fetch_headlines(client, ticker, page=1):
     # BEGIN SOLUTION
     news = client.get("/news", params={"ticker": ticker, "page": page, "per_page": 4}).json()
-    return {"headlines": [story["headline"] for story in news["stories"]], "next_page": news["next_page"]}
+    return {
+        "headlines": [story["headline"] for story in news["stories"]],
+        "next_page": news["next_page"],
+    }
     # END SOLUTION
 
 
@@ -375,28 +423,30 @@ def fetch_headlines(client, ticker, page=1):
 check("fetch_headlines")
 
 # %% [markdown]
-# The server runs until the kernel stops, or you call `server.stop()`. The checks do not need it, and nor do you: `api.client()` gives a client that reaches the same service without leaving Python.
+# The server runs until the kernel stops, or you call `server.stop()`. The checks do not need it, and you can work without it too: `api.client()` gives a client that reaches the same service without leaving Python.
 
 # %% [markdown]
 # ## Local tools, for what models do badly
 #
-# A model writes the text that is likely, and for an exact question, likely is not good enough. New York is six hours behind Madrid, as everyone knows. But the two change their clocks on different dates, and for a few weeks a year everyone is wrong. A line of Python knows better.
+# A model writes the text that is likely, and for an exact question, likely is not good enough. For example, New York is usually six hours behind Madrid. But the two cities change their clocks on different dates, so for a few weeks a year the usual answer is wrong. A little Python gets it right.
 
 
 # %%
 @tool
 def convert_time(when: datetime, from_zone: str, to_zone: str) -> str:
     """Convert a local date and time between time zones, named like Europe/Madrid."""
-    return f"{when.replace(tzinfo=ZoneInfo(from_zone)).astimezone(ZoneInfo(to_zone)):%Y-%m-%d %H:%M}"
+    converted = when.replace(tzinfo=ZoneInfo(from_zone)).astimezone(ZoneInfo(to_zone))
+    return f"{converted:%Y-%m-%d %H:%M}"
 
 
 for when in ["2027-03-09 15:00", "2027-03-16 15:00"]:
-    print(convert_time.invoke({"when": when, "from_zone": "Europe/Madrid", "to_zone": "America/New_York"}))
+    arguments = {"when": when, "from_zone": "Europe/Madrid", "to_zone": "America/New_York"}
+    print(convert_time.invoke(arguments))
 
 # %% [markdown]
 # ### Break it: a calculator built on `eval`
 #
-# Arithmetic is the other classic. A tool for each operation costs a turn for each step, so why not take the whole expression, and let Python's `eval` work it out? It is one line, and it gets every sum right. Here the scripted model passes on what a customer typed, as a helpful model may. What comes back?
+# Models are also bad at arithmetic. With one tool for each operation, every step costs a turn. So why not take the whole expression, and let Python's `eval` run it as code? It is one line, and it gets every calculation right. Here the scripted model passes on what a customer typed, as a helpful model may. What comes back?
 
 
 # %%
@@ -407,18 +457,29 @@ def calculate(expression: str) -> str:
 
 
 typed = "__import__('os').environ['ALMANAC_API_KEY']"
-try_tools(scripted_model(call("calculate", expression=typed)), [calculate], f"Please calculate {typed}")
+obedient = scripted_model(call("calculate", expression=typed))
+try_tools(obedient, [calculate], f"Please calculate {typed}")
 
 # %% [markdown]
-# The key again, and the same door would let a customer delete your files. **Treat a tool's arguments as if a stranger typed them**, because one may have. Emptying `eval`'s built-ins does not help: there are well-known ways back to them from any object.
+# The tool returns the secret key. In the same way, a customer could delete your files. **Treat a tool's arguments as if a stranger typed them**, because perhaps a stranger did. Hiding Python's built-in functions from `eval` does not help: there are well-known ways to reach them from any object.
 #
-# The safe way is to read the text without running it. `ast.parse` turns it into a **syntax tree**, with a node for each number and operation. Precedence and parentheses are already settled in its shape.
+# The safe way is to read the text without running it. `ast.parse` turns it into a **syntax tree**, with a node for each number and operation. The shape of the tree already says which operation comes first. This is the tree for `10 - (2 + 3)`, and the cell prints the same tree as text.
+#
+# ```mermaid
+# flowchart TD
+#     accTitle: The syntax tree of 10 - (2 + 3)
+#     accDescr: The top node is a subtraction. Its left side is the number 10. Its right side is an addition, whose sides are the numbers 2 and 3.
+#     minus["BinOp: Sub<br>10 - (2 + 3)"] -- "left" --> ten(["Constant: 10"])
+#     minus -- "right" --> plus["BinOp: Add<br>2 + 3"]
+#     plus -- "left" --> two(["Constant: 2"])
+#     plus -- "right" --> three(["Constant: 3"])
+# ```
 
 # %%
 print(ast.dump(ast.parse("10 - (2 + 3)", mode="eval").body, indent=2))
 
 # %% [markdown]
-# Now walk the tree yourself. `match` tries each `case` in turn, and a case fits if the node has that class and those parts. A number is its own value, and an operation is worked out from its two sides. The last line matters most: whatever you did not list is refused, including the tricks that you never thought of.
+# Now calculate the value yourself, node by node. `match` tries each `case` in order, and a case fits if the node has that class and those parts. A number is its own value, and an operation is calculated from its two sides. The last line matters most: whatever you did not list is refused, including the tricks that you never thought of.
 
 
 # %%
@@ -446,10 +507,10 @@ with show_error():
 #
 # - It may hold numbers, `+ - * / **`, unary minus (as in `-3`) and parentheses.
 # - Names, calls and attributes raise `ValueError`.
-# - So do broken syntax and division by zero.
-# - So does a result that is too large for a float, such as `9**9**9`, and promptly.
+# - Broken syntax and division by zero also raise `ValueError`.
+# - A result that is too large for a float, such as `9**9**9`, raises `ValueError` without a long wait.
 #
-# Mind the last rule. Python's integers have no upper limit, so it will set about all 370 million digits of `9**9**9`, and your kernel will freeze. Do not try that one yourself until the check is green. The check tries it only after `9**2000000` was refused at once.
+# Be careful with the last rule. Python's integers have no upper limit, so Python will start to compute all 370 million digits of `9**9**9`, and your kernel will freeze. Do not try that expression yourself until the check passes. The check is safe: it tries `9**9**9` only if your code has quickly refused `9**2000000`.
 
 
 # %%
@@ -489,23 +550,26 @@ check("safe_calculate")
 # %% [markdown]
 # ## Tools that the provider runs
 #
-# Some tools you need not write. A **hosted tool** is switched on in the request, and the provider runs it in the middle of the model's turn. Older articles call these plug-ins, after an early feature of ChatGPT. You can offer them beside your own functions. These are the main ones, and the lists keep growing.
+# You do not have to write every tool. A **hosted tool** is switched on in the request, and the provider runs it in the middle of the model's turn. Older articles call these plug-ins, the name of an early feature of ChatGPT. You can offer them beside your own functions. These are the main ones, and the lists keep growing.
 #
-# | Provider | Hosts | To switch on web search |
+# | Provider | Hosted tools | To switch on web search |
 # |---|---|---|
 # | OpenAI | web search, file search, code interpreter, image generation | `{"type": "web_search"}` |
 # | Anthropic | web search, web fetch, code execution | `{"type": "web_search_20260318", "name": "web_search"}` |
 # | Gemini | Google Search, Google Maps, URL context, file search, code execution | `{"google_search": {}}` |
 #
-# The dict goes to `bind_tools`, as in `model.bind_tools([{"type": "web_search"}])`, and needs that provider's real model. No call comes back for you to run, so there is no gap in which to check or refuse it. It may also be charged for separately.
+# The dict goes to `bind_tools`, as in `model.bind_tools([{"type": "web_search"}])`, and needs that provider's real model. No call comes back for you to run, so you have no chance to check or refuse it. The provider may also charge extra for the tool.
 #
-# Your own tools work with any provider. Each one wraps a tool's name, description and arguments in its own way, and LangChain does the wrapping for you. Here it is by hand, once.
+# Your own tools work with any provider. Each provider has its own format for a tool's name, description and arguments, and LangChain writes that format for you. This cell writes three formats by hand, so that you can compare them.
 
 # %%
 label = {"name": look_up_topic.name, "description": look_up_topic.description}
 schema = convert_to_openai_tool(look_up_topic)["function"]["parameters"]
 
-show_json({"type": "function", "function": {**label, "parameters": schema}}, "OpenAI (Chat Completions)")
+show_json(
+    {"type": "function", "function": {**label, "parameters": schema}},
+    "OpenAI (Chat Completions)",
+)
 show_json({**label, "input_schema": schema}, "Anthropic")
 show_json({"functionDeclarations": [{**label, "parametersJsonSchema": schema}]}, "Gemini")
 
@@ -528,12 +592,14 @@ def offering(version):
 
 VERSIONS = {
     "Vague": offering(tool("get_data", description=get_data.description)(without_rules)),
-    "Clear": offering(tool("quote_delivery", description=quote_delivery.description)(without_rules)),
+    "Clear": offering(
+        tool("quote_delivery", description=quote_delivery.description)(without_rules),
+    ),
     "Clear, with rules": offering(quote_delivery),
 }
 
 # %% [markdown]
-# Six customers ask for a quote, in their own words. We run no tool, and only read the call: is it to the delivery tool, and does it have the right postcode, speed and number of parcels? Predict which will help more, the clear words or the rules.
+# Six customers ask for the price of a delivery, in their own words. We run no tool, and only read the call: is it to the delivery tool, and does it have the right postcode, speed and number of parcels? Predict which will help more, the clear words or the rules.
 
 # %%
 SHIPMENTS = {
@@ -542,7 +608,11 @@ SHIPMENTS = {
     "How much to send 2 parcels to 28013, ASAP?": ("28013", "express", 2),
     "What is the postage for one parcel to 08001? No hurry.": ("08001", "standard", 1),
     "I need 5 boxes in 48009 by tomorrow. What will it cost?": ("48009", "express", 5),
-    "What would I pay to get my order to 50 004? It is 2 parcels, the cheap way.": ("50004", "standard", 2),
+    "What would I pay to get my order to 50 004? It is 2 parcels, the cheap way.": (
+        "50004",
+        "standard",
+        2,
+    ),
 }
 
 
@@ -561,11 +631,11 @@ MARKS = {"Right tool": right_tool, "Right call": right_call}
 experiment("quotes", VERSIONS, SHIPMENTS, MARKS, most_calls=1)
 
 # %% [markdown]
-# In the recording, the model picks the right tool every time, even as `get_data`. There is only one rival, and an argument named `postcode` is a strong hint. Expect a vague description to cost more when the tools look alike.
+# In the recording, the model picks the right tool every time, even as `get_data`. There is only one other tool, and an argument named `postcode` is a strong hint. A vague description is likely to cause more mistakes when the tools look alike.
 #
 # Here it is the rules that help: 1 call in 6 is right without them, and 4 with them. Open the runs. Without rules, the model invents speeds such as `"fastest"` and `"postage"`, and copies the space in `50 004`. A large model guesses better, but it cannot know that your word is `"express"` unless someone tells it.
 #
-# Now find the two misses with the rules. Both customers are in a hurry, and both get `"standard"`. Those calls are valid, so Pydantic would let them through. Rules can stop a call that is not allowed, but not one that misunderstands the customer.
+# Now find the two calls that were wrong even with the rules. Both customers are in a hurry, and both get `"standard"`. Those calls are valid, so Pydantic would let them through. Rules can stop a call that is not allowed, but not one that misunderstands the customer.
 
 # %%
 progress()
@@ -577,24 +647,24 @@ progress()
 # - Put the rules in the schema: the model reads them, and Pydantic enforces them.
 # - An API tool sets a time-out, reads the status code and writes its own error messages.
 # - Keys come from the environment, and appear in no schema, result or error.
-# - A result is paid for on every later turn. Select fields, and page.
+# - A result is paid for on every later turn. Return only the fields that are needed, one page at a time.
 # - Arguments are a stranger's input. List what is allowed, refuse the rest, and never use `eval`.
 #
 # ## Interview questions
 #
 # <details><summary>How does a model choose a tool?</summary>
 #
-# From the conversation, and each tool's name, description and argument schema. It never sees the code. When it picks wrongly, look first for a vague description, or two that overlap.
+# It chooses from the conversation, and from each tool's name, description and argument schema. It never sees the code. When it picks wrongly, look first for a vague description, or two that overlap.
 # </details>
 #
 # <details><summary>What does a long tool result cost?</summary>
 #
-# Its tokens, again on every later request of the conversation. It also slows the reply, uses up the room that the model has for reading, and buries the part that mattered.
+# You pay for its tokens again on every later request of the conversation. It also slows the reply, uses up the room that the model has for reading, and makes the important part harder to find.
 # </details>
 #
 # <details><summary>Where does a tool's API key belong?</summary>
 #
-# In the environment, read by the tool's own code. Schemas, results and errors all reach the model, so the key must be in none of them.
+# It belongs in an environment variable, which the tool's own code reads. Schemas, results and errors all reach the model, so the key must be in none of them.
 # </details>
 #
 # <details><summary>Why is <code>eval</code> unsafe when it is the model that writes the expression?</summary>
@@ -604,12 +674,12 @@ progress()
 #
 # <details><summary>When would you choose a hosted tool over your own?</summary>
 #
-# When the job is general and hard to build, such as searching the web. In exchange, you are tied to that provider, and your code cannot inspect a call before it runs.
+# Choose a hosted tool when the job is general and hard to build, such as searching the web. In exchange, you depend on that provider, and your code cannot inspect a call before it runs.
 # </details>
 #
 # ## Going further
 #
-# OpenAI has a **strict mode**, in which the model can only write arguments that fit the schema. Ask for it with `bind_tools(tools, strict=True)`. It comes with conditions, and LangChain rewrites the schema to meet them: see what has become of the optional `parcels`. A call that fits can still be the wrong call, so keep your own checks.
+# OpenAI has a **strict mode**, in which the model can only write arguments that fit the schema. Ask for it with `bind_tools(tools, strict=True)`. Strict mode accepts only some schemas, so LangChain rewrites yours: notice that `parcels`, which was optional, is now required. A call that fits can still be the wrong call, so keep your own checks.
 
 # %%
 strict = convert_to_openai_tool(quote_delivery, strict=True)["function"]["parameters"]
@@ -618,10 +688,10 @@ print("required:", strict["required"])
 print("additionalProperties:", strict["additionalProperties"])
 
 # %% [markdown]
-# `quote` leaves dots alone, so a ticker of just `..` still takes your stock tool up one level, to `/`. Close that gap by saying in the schema what a ticker looks like, with a `pattern`.
+# `quote` does not escape dots, so a ticker of just `..` still takes your stock tool up one level, to `/`. Prevent that by saying in the schema what a ticker looks like, with a `pattern`.
 #
 # Then make tools of `safe_calculate` and `fetch_headlines`, and give them to `try_tools`. What must the news tool's description say, for a model to know that it can ask for another page? And what should your calculator do with `(-8) ** 0.5`, or with `True + 1`?
 #
 # **Read more:** [Tools](https://docs.langchain.com/oss/python/langchain/tools) in the LangChain docs, [fields](https://docs.pydantic.dev/latest/concepts/fields/) in Pydantic's, Python's [`ast`](https://docs.python.org/3/library/ast.html), and the hosted tools of [OpenAI](https://platform.openai.com/docs/guides/tools), [Anthropic](https://platform.claude.com/docs/en/agents-and-tools/tool-use/tool-reference) and [Gemini](https://ai.google.dev/gemini-api/docs/tools).
 #
-# **Next:** you have a loop, and tools worth putting in it. [03 · The agent as a graph](03_langgraph_agent.ipynb) rebuilds the loop so that it can stream and remember.
+# **Next:** you have a loop, and tools worth putting in it. [03 · The agent as a graph](03_langgraph_agent.ipynb) rebuilds the loop so that it can show its reply as it is written, and remember a conversation.

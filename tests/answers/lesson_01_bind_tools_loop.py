@@ -93,7 +93,7 @@ ANSWERS = [
         """,
     ),
     Wrong("answer_malformed", "Answers returned: 1", swap=("reply.invalid_tool_calls", "reply.tool_calls")),
-    Wrong("answer_malformed", "status='error'", swap=(', status="error"', "")),
+    Wrong("answer_malformed", "status='error'", swap=('status="error",', "")),
     Wrong("answer_malformed", "needs to read", swap=("c['args']", "c['name']")),
     Wrong(
         "run_tool_loop",

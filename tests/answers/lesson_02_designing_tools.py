@@ -124,7 +124,7 @@ ANSWERS = [
         "ReturnRequest", "`Literal` does that", swap=('Literal["faulty", "wrong_item", "unwanted"]', "str")
     ),
     Wrong("ReturnRequest", "'quantity': 2.5", swap=("quantity: int", "quantity: float")),
-    Wrong("ReturnRequest", "no description", swap=('description="Why it is coming back."', "")),
+    Wrong("ReturnRequest", "no description", swap=('description="Why it is coming back.",', "")),
     Wrong("ReturnRequest", "inherit from", swap=("(BaseModel)", "")),
     Wrong(
         "ReturnRequest",
