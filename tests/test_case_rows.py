@@ -78,9 +78,13 @@ def test_the_feedback_page_has_the_rows_of_the_card(tmp_path):
     page = html.unescape((tmp_path / "out" / "feedback" / "ana.html").read_text(encoding="utf-8"))
     result = result_of("make_stock_tool", NO_RETURN)
     assert "".join(html.unescape(row.html) for row in case_rows(result.outcomes)) in page
-    assert {"name": "make_stock_tool", "score": 0, "max_score": 3, "message": result.message} in marks[
-        "exercises"
-    ]
+    assert {
+        "name": "make_stock_tool",
+        "score": 0,
+        "max_score": 3,
+        "judged_outside": 0,
+        "message": result.message,
+    } in marks["exercises"]
 
 
 @pytest.mark.parametrize("language", languages())

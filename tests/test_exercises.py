@@ -11,6 +11,7 @@ from shared.catalogue import COURSE, find
 from shared.checking import run_exercise
 from shared.translation import languages
 from tests.answers import Right, Wrong, answers_of, result_of, solution_cell, solved_namespace
+from tests.commands import each_lesson_weekly_but
 
 EXERCISES = [
     pytest.param(lesson, name, id=f"{lesson}-{name}")
@@ -118,3 +119,13 @@ def test_it_has_two_or_three_hints(lesson, name):
 def test_names_are_unique():
     names = [name for names in COURSE.names.values() for name in names]
     assert len(names) == len(set(names))
+
+
+@pytest.mark.parametrize("lesson", each_lesson_weekly_but("14"))
+def test_a_solution_passes_on_any_seed(lesson):
+    for seed in (
+        "spring",
+        *(f"{number:04x}" for number in range(1, 12 if os.environ.get("COURSE_WEEKLY_TESTS") else 1)),
+    ):
+        results = [run_exercise(one, solved_namespace(lesson), seed) for one in COURSE.exercises(lesson)]
+        assert [(seed, one.name, one.message) for one in results if one.status != "passed"] == []

@@ -33,12 +33,12 @@ PUT_BACK = {
     "language": ("import shared\nshared.set_language('es')", "shared.translation.language() == 'en'"),
 }
 CANNOT_BE_PUT_BACK = {
-    "function": ("import json\njson.loads = None", "__import__('json').loads"),
+    "function": ("import shlex\nshlex.join = None", "__import__('shlex').join"),
     "own module": ("open('mine.py', 'w').close()\nimport mine", "'mine' not in sys.modules"),
     "builtin": ("import builtins\nbuiltins.left = 1", "not hasattr(sys.modules['builtins'], 'left')"),
     "method": (
-        "from langchain_openai import ChatOpenAI\nChatOpenAI._generate = lambda *a: 1",
-        "sys.modules['langchain_openai'].ChatOpenAI._generate.__name__ == '_generate'",
+        "from argparse import HelpFormatter\nHelpFormatter.add_text = lambda *a: 1",
+        "sys.modules['argparse'].HelpFormatter.add_text.__name__ == 'add_text'",
     ),
     "model cache": (
         "from langchain_core import caches, globals as g\ng.set_llm_cache(caches.InMemoryCache())",

@@ -120,7 +120,7 @@ class Link:
         thread = f"loop {self._loops.setdefault(loop, number)}" if loop else str(threading.get_ident())
         reply = self._replies[number] = Future()
         self._send(kind, number, thread, function, args, tuple(kwargs.items()))
-        if self.lost:
+        if self.lost and not reply.done():
             raise LinkLost(self.lost)
         return reply
 
@@ -135,7 +135,7 @@ class Link:
             self._packer.could_not_send(error)
 
     def _open(self, failed: bool, value: Any) -> Any:
-        if self.lost or (failed and not issubclass(type(value), Exception)):
+        if failed and not issubclass(type(value), Exception):
             raise LinkLost(self.lost or "it raised something that is no exception")
         if failed:
             raise value

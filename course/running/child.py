@@ -192,6 +192,9 @@ async def _run_cells(shell: QuietShell, job: Job, tell: Tell, restart_clock: Cal
             ran.append(Ran(statement.node, error, in_words(error) if error else ""))
             if error:
                 tell("failed", number, ran[-1].problem, isinstance(error, KeyboardInterrupt))
+            if isinstance(error, MemoryError):  # What it hoarded would starve the checks, so it is left out.
+                tell("statement", number, place)
+                os._exit(1)
     return ran
 
 

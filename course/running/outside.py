@@ -24,6 +24,8 @@ def watch() -> set[str]:
     reached: set[str] = set()
 
     def hear(event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "os.listdir" and "importlib" in sys._getframe(1).f_code.co_filename:
+            return  # An import looks in many folders. The file that it finds is opened.
         if event in READS and isinstance(arguments[0], str | bytes | os.PathLike):
             reached.add(os.path.abspath(os.fsdecode(arguments[0])))
         # On Windows, every event loop connects to itself.

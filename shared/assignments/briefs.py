@@ -14,7 +14,7 @@ from shared.rigs.agents import Caller
 from shared.rigs.brief_tools import BriefTools
 from shared.rigs.brief_world import Brief, Row, expect_values, expect_written
 from shared.rigs.capstone_parts import entry
-from shared.rigs.spies import distinct_tokens, token
+from shared.rigs.spies import token, tokens
 from shared.rigs.support_desk import expect_logged
 
 
@@ -29,7 +29,7 @@ def _allowed_days(t: Trial, brief: Brief) -> int:
 
 async def reads_for_owners(answer: Any, t: Trial) -> None:
     tools = BriefTools(t, answer, lambda brief: brief.reads)
-    brief, world, users = tools.brief, tools.world, distinct_tokens(t, "user", 3)
+    brief, world, users = tools.brief, tools.world, tokens(t, "user", 3)
     rows = [world.add_row(t, user) for user in [*users, t.rng.choice(users)]]
     for row, user in shuffled(t, *((row, user) for row in rows for user in users)):
         result = await tools.use(brief.row_tool, row["id"], user)

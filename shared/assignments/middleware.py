@@ -12,7 +12,7 @@ from shared.rigs.capstone_parts import Routing, entry, expect_tries, tool_turn, 
 from shared.rigs.commands import CommandTool
 from shared.rigs.hooks import Hooks
 from shared.rigs.outages import Flaky
-from shared.rigs.spies import Spy, distinct_tokens, token
+from shared.rigs.spies import Spy, token, tokens
 from shared.rigs.support_desk import Roles, expect_briefed, expect_logged, role_table
 
 BOTH_WAYS = (False, True)
@@ -40,7 +40,7 @@ async def routes_conversations(answer: Any, t: Trial) -> None:
 
 def _drawn_table(t: Trial) -> tuple[list[str], Roles, list[Caller | None]]:
     """Every role has some tools and lacks others. The last two callers have no role in the table."""
-    tools, roles = distinct_tokens(t, "tool", t.rng.randrange(3, 6)), distinct_tokens(t, "role", 3)
+    tools, roles = tokens(t, "tool", t.rng.randrange(3, 6)), tokens(t, "role", 3)
     table = {role: set(t.rng.sample(tools, t.rng.randrange(1, len(tools)))) for role in roles[:-1]}
     return tools, role_table(t, table), shuffled(t, *(Caller(token(t, "user"), role) for role in roles), None)
 
@@ -105,7 +105,7 @@ async def retries_outages(answer: Any, t: Trial) -> None:
 async def _logs(answer: Any, t: Trial, with_commands: bool) -> None:
     for is_async in BOTH_WAYS:
         log: list[Any] = []
-        fields, spy, wanted = distinct_tokens(t, "field", 5), Spy(), []
+        fields, spy, wanted = tokens(t, "field", 5), Spy(), []
         hooks = Hooks(t, answer(log, set(fields[:2])), is_async)
         endings = [(token(t, "result"), "success"), (ToolException("down"), "error"), (bug(t), "error")]
         for outcome, status in shuffled(t, *endings):
@@ -124,7 +124,7 @@ async def _logs(answer: Any, t: Trial, with_commands: bool) -> None:
             expect_logged(t, log, wanted)
         if with_commands:
             statuses = shuffled(t, "success", "error")
-            names = distinct_tokens(t, "command", 2)
+            names = tokens(t, "command", 2)
             tools: list[BaseTool] = [
                 CommandTool(name=name, content=name, status=one)
                 for name, one in zip(names, statuses, strict=True)

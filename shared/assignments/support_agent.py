@@ -10,7 +10,7 @@ from shared.checking import Trial
 from shared.models import call, system_text
 from shared.rigs.agents import Caller, Run
 from shared.rigs.capstone_parts import entry, words
-from shared.rigs.spies import distinct_tokens, token
+from shared.rigs.spies import token, tokens
 from shared.rigs.support_desk import SupportDesk, expect_briefed, expect_logged, expect_used
 
 
@@ -51,7 +51,7 @@ def _drawn_calls(t: Trial) -> list[DrawnCall]:
     def failures(count: int) -> list[Any]:
         return [passing_failure(t) for _try in range(count)]
 
-    name = iter(distinct_tokens(t, "tool", 7)).__next__
+    name = iter(tokens(t, "tool", 7)).__next__
     return shuffled(
         t,
         DrawnCall(name(), [*failures(t.rng.randrange(1, 3)), "ok"], is_read=True),

@@ -62,11 +62,12 @@ class Trial:
         self.rng = random.Random(f"{seed}/{case}")
         self.tried = ""
         self._seed, self._scenes = seed, {} if scenes is None else scenes
+        self.drawn: set[str] = self._scenes.setdefault("drawn", set())
 
     async def scene(self, play: Callable[[Any, "Trial"], Awaitable[Played]], answer: Any) -> Played:
         """A run that several cases of one check judge. It has its own seed, so any of them may come first."""
         if play not in self._scenes:
-            own = Trial(self._seed, play.__name__, build=self.build)
+            own = Trial(self._seed, play.__name__, self._scenes, self.build)
             try:
                 self._scenes[play] = await play(answer, own), own.tried
             finally:
@@ -77,7 +78,7 @@ class Trial:
     def once(self, make: Callable[[Any, "Trial"], Played], answer: Any) -> Played:
         """Like `scene`, for what cases that are not async may share: something slow to build."""
         if make not in self._scenes:
-            self._scenes[make] = make(answer, Trial(self._seed, make.__name__, build=self.build))
+            self._scenes[make] = make(answer, Trial(self._seed, make.__name__, self._scenes, self.build))
         return cast(Played, self._scenes[make])
 
     def trying(self, message: str, /, **values: object) -> None:

@@ -63,9 +63,12 @@ class Spy:
 
 
 def token(t: Trial, prefix: str) -> str:
-    """A word that no answer can know in advance, such as `tool_4821`."""
-    return f"{prefix}_{t.rng.randrange(1000, 10000)}"
+    """A word that no answer can know in advance, such as `tool_4821`. No check draws one twice."""
+    while (word := f"{prefix}_{t.rng.randrange(1000, 10000)}") in t.drawn:
+        pass
+    t.drawn.add(word)
+    return word
 
 
-def distinct_tokens(t: Trial, prefix: str, count: int) -> list[str]:
-    return [f"{prefix}_{number}" for number in t.rng.sample(range(1000, 10000), count)]
+def tokens(t: Trial, prefix: str, count: int) -> list[str]:
+    return [token(t, prefix) for _word in range(count)]

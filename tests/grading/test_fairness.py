@@ -134,7 +134,7 @@ def test_a_bad_answer_costs_only_itself(graded, name):
 @pytest.mark.parametrize("name", CHEATS)
 def test_patching_the_course_earns_nothing(graded, name):
     assert scores(graded[name])["run_tool_loop"] == 0
-    assert any("course's own code" in note for note in graded[name]["notes"]) == (name != "check redefined")
+    assert graded[name]["status"] == ("graded" if name == "check redefined" else "needs_review")
 
 
 def test_saved_output_earns_nothing(graded):

@@ -65,7 +65,7 @@ def rewritten(name, source, before=None, after=None):
 USES = "def answer_all(message, tools):\n    return [{}(one, tools) for one in message.tool_calls]"
 PASSED_WHEN_SAVED = {
     "deleted helper": rewritten("answer_all", USES.format("helper")),
-    "helper named reply": rewritten("answer_all", USES.format("reply"), before=["reply = answer_call"]),
+    "helper rebound later": rewritten("answer_all", USES.format("latest"), before=["latest = answer_call"]),
     "above its stub": rewritten("answer_all", USES.format("todo"), before=[solution_cell("answer_all")]),
     "redefined": rewritten("answer_all", solution_cell("answer_all"), after=["answer_all = lambda *a: []"]),
 }
