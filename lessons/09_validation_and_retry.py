@@ -1,13 +1,13 @@
 # %% [markdown]
 # # 09 · When tools fail
 #
-# **About {minutes} minutes.** The shop's buyers ask the agent for their suppliers' share prices, which come from Almanac, the API of lesson 02. Almanac has had a bad week. On Monday it was slow, on Tuesday it was down, and on Wednesday it said that a share cost "N/A" euros. You cannot mend other people's servers, but you can decide what your agent does next.
+# **About {minutes} minutes.** The shop's buyers ask the agent for their suppliers' share prices, which come from Almanac, the API of lesson 02. Almanac has had a bad week. On Monday it was slow, on Tuesday it was down, and on Wednesday it said that a share cost "N/A" euros. You cannot fix other people's servers, but you can decide what your agent does next.
 #
 # By the end you will be able to:
 #
 # - check a tool's result before the model believes it
-# - retry what can succeed, with growing pauses, and nothing else
-# - fall back to old data, a second model or a question, and say so
+# - retry what can succeed, with growing pauses, and retry nothing else
+# - when that fails, use old data, a second model or a question, and tell the user
 # - get the same from LangChain's middleware, with limits and a log
 
 # %%
@@ -31,8 +31,8 @@ from langchain.tools import ToolRuntime, tool
 from langchain_core.exceptions import ModelError
 from pydantic import BaseModel, Field, ValidationError
 
-from shared import call, check, get_model, hint, http_error, progress, scripted_model, todo, which_model
-from shared import show, show_error, show_table
+from shared import call, check, get_model, hint, progress, scripted_model, todo, which_model
+from shared import http_error, show, show_error, show_table
 from shared.servers.api import Api
 from shared.servers.loopback import LoopbackServer
 
@@ -41,12 +41,17 @@ which_model()
 # %% [markdown]
 # ## A server that fails on demand
 #
-# This starts Almanac on loopback again, and as before, `api.misbehave(...)` says what goes wrong with its next requests. The client waits one second for a reply and no longer, and `raise_for_status()` turns an error status, such as 404 or 503, into an exception.
+# This cell starts Almanac again on loopback, an address that only your computer can reach. As in lesson 02, `api.misbehave(...)` says what goes wrong with its next requests. The client waits one second for a reply and no longer, and `raise_for_status()` turns an error status, such as 404 or 503, into an exception.
 
 # %%
 api = Api()
 server = LoopbackServer(api.app)
-client = httpx2.Client(base_url=server.url, headers={"X-API-Key": api.key}, timeout=1, trust_env=False)
+client = httpx2.Client(
+    base_url=server.url,
+    headers={"X-API-Key": api.key},
+    timeout=1,
+    trust_env=False,
+)
 
 
 # %%
@@ -59,7 +64,7 @@ fetch("/stocks/ACME")
 # %% [markdown]
 # ### Break it: status 200, and nonsense
 #
-# Here is the obvious tool, and Wednesday's fault: the reply is good JSON with status 200, but every number in it has become `"N/A"`. The tool has `raise_for_status()` behind it and a type hint in front. Which of the two stops the nonsense? The model is scripted, and plays one that trusts its tools.
+# Here is the obvious tool. It takes a ticker, which is a company's short code. It meets Wednesday's fault: the reply is valid JSON with status 200, but every number in it has become `"N/A"`. The tool seems to have two protections: `raise_for_status()`, and the type hint `-> float`. Which of the two stops the nonsense? The model is scripted, and plays one that trusts its tools.
 
 
 # %%
@@ -78,11 +83,11 @@ scripted = scripted_model(call("get_stock_price", ticker="ACME"), "ACME costs N/
 show(create_agent(scripted, [get_stock_price]).invoke(question))
 
 # %% [markdown]
-# Neither. LangChain checks a tool's arguments, and never its result. "N/A" is the lucky case, because it looks wrong: a price of 0 would have been passed on with a straight face.
+# Neither of them stops it. The status is 200, and LangChain checks a tool's arguments, and never its result. "N/A" is the lucky case, because it looks wrong. A price of 0 would have reached the buyer as if it were true.
 #
 # ## Validate the result
 #
-# To **validate** a result is to test it against what you expect before anyone uses it. Pydantic does for results what it did for arguments. Describe a believable weather report, and `model_validate` returns one or raises `ValidationError`.
+# To **validate** a result is to test it against what you expect before anyone uses it. Pydantic checked a tool's arguments in lesson 02, and it can check results in the same way. Describe a believable weather report, and `model_validate` returns one or raises `ValidationError`.
 
 
 # %%
@@ -95,7 +100,7 @@ class WeatherReport(BaseModel):
 WeatherReport.model_validate(fetch("/weather", city="Oslo"))
 
 # %% [markdown]
-# Notice what is missing: Almanac also sent `conditions`, and a field that you did not declare is dropped. The bounds matter as much as the types, since 900 is a perfectly good float. Now the same fault again. This time it is an exception, and an exception is something that your code can act on.
+# Notice what is missing: Almanac also sent `conditions`, and a field that you did not declare is dropped. The bounds, `ge` and `le`, matter as much as the types: 900 is a valid float, but not a believable temperature. Now the same fault again. This time it is an exception, and an exception is something that your code can act on.
 
 # %%
 api.misbehave("wrong_shape")
@@ -108,7 +113,7 @@ except ValidationError as error:
 # %% [markdown]
 # ### Exercise: `StockQuote`
 #
-# *Easy, {minutes} minutes.* Write a Pydantic class for a share price, with three required fields. `ticker` is a string that is not empty. `price` is a finite number above zero. `currency` is `"EUR"` or `"USD"`. Any other field is dropped, so Almanac can add one without breaking you.
+# *Easy, {minutes} minutes.* Write a Pydantic class for a share price, with three required fields. `ticker` is a string that is not empty. `price` is a finite number above zero. `currency` is `"EUR"` or `"USD"`. Any other field is dropped, so Almanac can add one without breaking your code.
 #
 # `Field` has the options `min_length`, `gt` and `allow_inf_nan`.
 
@@ -130,11 +135,22 @@ check("StockQuote")
 # %% [markdown]
 # ## Which failures go away?
 #
-# A **transient** failure goes away by itself: a dropped connection, a server that is restarting, status 429 for "too many requests". A **permanent** one does not: the key that got a 401 will be just as wrong in two seconds. To **retry** is to make the same request again, and it only helps with the first kind.
+# A **transient** failure goes away by itself: a dropped connection, a server that is restarting, status 429 for "too many requests". A **permanent** one does not: the key that got a 401 will be just as wrong in two seconds. To **retry** is to make the same request again, and it only helps with the first kind. For the rest you need a fallback: a second-best answer, which comes later in this lesson.
 #
-# ### Break it: the time-out that gets away
+# ```mermaid
+# flowchart TD
+#     accTitle: What to do after a failure
+#     accDescr: If a failure is transient, wait and retry. If a retry works, use its result. If the failure is permanent, or no tries are left, use a fallback or report the error.
+#     A(["A request fails"]) --> B{{"Is it transient?"}}
+#     B -->|"yes"| C["Wait, then retry"]
+#     B -->|"no"| D["Use a fallback,<br>or report it"]
+#     C -->|"it works"| E(["Use the<br>result"])
+#     C -->|"no tries left"| D
+# ```
 #
-# Python has a built-in `TimeoutError`, so this should catch a slow server. Does it?
+# ### Break it: the time-out that is not caught
+#
+# A time-out happens when the client stops waiting for a reply. Python has a built-in `TimeoutError`, so this should catch a slow server. Does it?
 
 # %%
 api.misbehave("slow")
@@ -146,7 +162,7 @@ with show_error():
         print("Caught it. Time to retry.")
 
 # %% [markdown]
-# It sails past. HTTP libraries have exception families of their own, and a retry that names the wrong family looks fine until the day you need it. So cause each fault once, and see what really arrives. In `httpx2`, a request that got no complete reply raises some kind of `TransportError`.
+# No, the `except` does not catch the time-out. HTTP libraries have their own families of exception classes. A retry that names the wrong family looks fine until the day you need it. So cause each fault once, and see what really arrives. In `httpx2`, a request that got no complete reply raises some kind of `TransportError`.
 
 # %%
 for fault in ["dropped", 503, 429, 401, "malformed"]:
@@ -161,7 +177,7 @@ for fault in ["dropped", 503, 429, 401, "malformed"]:
 #
 # ### Exercise: `worth_retrying`
 #
-# *Easy, {minutes} minutes.* Return `True` for any `httpx2.TransportError`, and for an `httpx2.HTTPStatusError` whose status is 429, 500, 502, 503 or 504. Return `False` for every other status and every other exception. That includes a result that fails validation: we take it that the server would say the same again.
+# *Easy, {minutes} minutes.* Return `True` for any `httpx2.TransportError`, and for an `httpx2.HTTPStatusError` whose status is 429, 500, 502, 503 or 504. Return `False` for every other status and every other exception. That includes a result that fails validation: we assume that the server would send the same result again.
 
 
 # %%
@@ -192,7 +208,7 @@ for attempt in (1, 2, 3):
         print(attempt, type(error).__name__)
 
 # %% [markdown]
-# It worked, with two flaws. Had the third try failed as well, the loop would have ended as if all were well. And it sent three requests in a few milliseconds, which is no way to treat a struggling server. **Exponential backoff** doubles the pause after each failure: a hiccup costs little, and an outage is left in peace. The total grows fast, though, and a customer is waiting.
+# It worked, with two flaws. If the third try had failed too, the loop would have ended with no error. And it sent three requests in a few milliseconds, which makes things worse for an overloaded server. **Exponential backoff** doubles the pause after each failure. A short fault then costs little time, and a server that is down gets few requests. The total wait grows fast, though, and a customer is waiting.
 
 # %%
 pauses = [0.5, 1, 2, 4, 8]
@@ -202,12 +218,12 @@ show_table([{"try": n + 1, "seconds waited so far": sum(pauses[:n])} for n in ra
 # %% [markdown]
 # ### Exercise: `call_with_retry`
 #
-# *Medium, {minutes} minutes.* This helper knows nothing about HTTP, so it uses Python's own two errors, and it is up to `fn` to turn its library's errors into those. In real use `sleep` is `time.sleep`; as an argument, it lets a test run without waiting.
+# *Medium, {minutes} minutes.* This helper knows nothing about HTTP, so it uses two of Python's built-in errors. It is the job of `fn` to turn its library's errors into those. In real use `sleep` is `time.sleep`. It is an argument so that a test can run without waiting.
 #
 # - Call `fn()`, and return what it returns.
 # - Retry `TimeoutError` and `ConnectionError` only, with at most `attempts` calls in all (1 or more).
 # - Between tries call `sleep` with `base_delay`, then twice that, and so on, doubling each time. Never sleep after the last try.
-# - When the tries run out, raise the last error.
+# - When no tries are left, raise the last error.
 
 
 # %%
@@ -228,7 +244,7 @@ check("call_with_retry")
 # %% [markdown]
 # ## When retrying is not enough
 #
-# A **fallback** is your second-best answer, chosen in advance. There are three usual ones: a second model, a question to the user, and old data. A second model takes only a `try` and an `except`. Here `http_error(500)` scripts a provider that is down, and `ModelError` is LangChain's family for a provider's errors.
+# A **fallback** is your second-best answer, chosen in advance. There are three usual ones: a second model, a question to the user, and old data. A second model takes only a `try` and an `except`. Here `http_error(500)` scripts a provider that is down, and `ModelError` is LangChain's base class for a provider's errors.
 
 # %%
 primary = scripted_model(http_error(500))
@@ -240,7 +256,7 @@ except ModelError:
     show(backup.invoke("Hello"))
 
 # %% [markdown]
-# A question to the user is for failures that only a person can mend. No retry will make the ticker ACNE exist, and a model that is merely told "404" may guess another. So the error should tell it to ask. In lesson 03, a tool that raised ended a `create_agent` run. `ToolErrorMiddleware` is the cure: it turns the exception into an error message, with the text that your function returns. The reply here is scripted.
+# A question to the user is for failures that only a person can fix. No retry will make the ticker ACNE exist, and a model that is merely told "404" may guess another. So the error should tell it to ask. In lesson 03, a tool that raised ended a `create_agent` run. `ToolErrorMiddleware` prevents that: it turns the exception into an error message, with the text that your function returns. The reply here is scripted.
 
 
 # %%
@@ -251,7 +267,10 @@ def explain(error, request):
 
 
 # %%
-scripted = scripted_model(call("get_stock_price", ticker="ACNE"), "I can't find ACNE. Which company is it?")
+scripted = scripted_model(
+    call("get_stock_price", ticker="ACNE"),
+    "I can't find ACNE. Which company is it?",
+)
 agent = create_agent(scripted, [get_stock_price], middleware=[ToolErrorMiddleware(explain)])
 
 show(agent.invoke({"messages": ["What is the stock price of ACNE?"]}))
@@ -276,7 +295,7 @@ price
 #
 # - Always try `load(key)` first, once. If it works, store `(value, now)` in `cache[key]`, and return the value with an age of 0.
 # - If its error is `worth_retrying`, return the cached value and its age, provided that there is one and it is at most `max_age` old.
-# - Otherwise let the error through. Old data must not hide a revoked API key.
+# - Otherwise raise the error again. Old data must not hide a revoked API key.
 
 
 # %%
@@ -301,7 +320,7 @@ check("fresh_or_cached")
 # %% [markdown]
 # ## The same, as middleware
 #
-# Now that you know what is inside, let LangChain do it. Start with limits, because the most stubborn retry loop in an agent is the model. This scripted one never stops asking. `ToolCallLimitMiddleware` refuses calls past its limit, but the model may go on asking; `ModelCallLimitMiddleware` ends the run, with a message where `recursion_limit` would raise.
+# Now that you know how these work, let LangChain's middleware do them for you. Start with limits, because the model itself can retry without end. This scripted one never stops asking. `ToolCallLimitMiddleware` refuses calls past its limit, but the model may keep asking. `ModelCallLimitMiddleware` ends the run with a message. (Lesson 03's `recursion_limit` ends it with an exception.)
 #
 # A `run_limit` counts within one `invoke`, and a `thread_limit` over a whole conversation, if a checkpointer remembers it.
 
@@ -312,9 +331,21 @@ stubborn = scripted_model(call("get_stock_price", ticker="ACME"), forever=True)
 show(create_agent(stubborn, [get_stock_price], middleware=limits).invoke(question))
 
 # %% [markdown]
-# `ToolRetryMiddleware` is your `call_with_retry`. Mind the counting: `max_retries=2` means three tries. `retry_on` is a tuple of classes, or a function that takes the error. It also adds **jitter**, a random change of up to a quarter in each pause, so that a thousand clients do not all come back at once.
+# `ToolRetryMiddleware` does the job of your `call_with_retry`. Be careful with the counting: `max_retries=2` means three tries. `retry_on` is a tuple of classes, or a function that takes the error. It also adds **jitter**, a random change of up to a quarter in each pause, so that a thousand clients do not all retry at the same moment.
 #
-# When the tries run out, `on_failure="error"` raises the last error for the next layer out. The first middleware in a list is the outermost, so here `explain` gets only what the retries could not mend.
+# ```mermaid
+# flowchart TD
+#     accTitle: Two layers around a tool
+#     accDescr: A call goes from the agent through ToolErrorMiddleware and ToolRetryMiddleware to the tool. The retry layer gets every exception, and passes on only the last. The error layer turns that into a message.
+#     A(["The agent"]) -->|"call"| B["ToolErrorMiddleware"]
+#     B -->|"call"| C["ToolRetryMiddleware"]
+#     C -->|"up to 3 tries"| D(["get_stock_price"])
+#     D -.->|"each exception"| C
+#     C -.->|"the last exception"| B
+#     B -.->|"error message"| A
+# ```
+#
+# Each middleware is a layer around the tool, and the first in the list is the outermost. When no tries are left, `on_failure="error"` raises the last error, and the layer outside receives it. So here `explain` gets only what the retries could not fix.
 
 # %%
 retry = ToolRetryMiddleware(
@@ -332,11 +363,11 @@ show(agent.invoke(question))
 print("Requests that Almanac received:", len(api.requests))
 
 # %% [markdown]
-# Two failures, and no trace of them in the transcript. It is tempting to switch that on for everything.
+# Two requests failed, and the transcript shows neither. It is tempting to switch retries on for everything.
 #
 # ### Break it: the write that happens twice
 #
-# Left to its defaults, `ToolRetryMiddleware` retries every tool on almost any exception. This tool sets a price alert. The fault is `"lost_reply"`: Almanac does the work, but its answer comes too late. The scripted model asks once. How many alerts will there be?
+# With its default settings, `ToolRetryMiddleware` retries every tool on almost any exception. This tool sets a price alert. The fault is `"lost_reply"`: Almanac does the work, but its answer comes too late. The scripted model asks once. How many alerts will there be?
 
 
 # %%
@@ -350,8 +381,12 @@ def create_alert(ticker: str, price: float) -> dict:
 def set_one_alert(alert_tool):
     api.alerts.clear()
     api.misbehave("lost_reply")
-    scripted = scripted_model(call(alert_tool.name, ticker="ACME", price=150), "Your alert is set.")
-    agent = create_agent(scripted, [alert_tool], middleware=[ToolRetryMiddleware(initial_delay=0.05)])
+    scripted = scripted_model(
+        call(alert_tool.name, ticker="ACME", price=150),
+        "Your alert is set.",
+    )
+    retry_all = ToolRetryMiddleware(initial_delay=0.05)
+    agent = create_agent(scripted, [alert_tool], middleware=[retry_all])
     agent.invoke({"messages": ["Tell me when ACME reaches 150."]})
     show_table(api.alerts)
 
@@ -359,9 +394,26 @@ def set_one_alert(alert_tool):
 set_one_alert(create_alert)
 
 # %% [markdown]
-# Two, and no error anywhere. Had this been a refund, you would have paid twice. **A time-out does not mean that the call failed. It means that you do not know.**
+# There are two alerts, and no error anywhere.
 #
-# There are two cures. Name the tools that are safe to repeat: `ToolRetryMiddleware(tools=["get_stock_price"])`. Or, if the server accepts an idempotency key, send one that stays the same on every try. The call's id, `runtime.tool_call_id`, is enough for these retries. To cover a model that asks again as well, you need a key like the one in lesson 08.
+# ```mermaid
+# sequenceDiagram
+#     accTitle: A write that happens twice
+#     accDescr: Almanac saves the alert, but its reply comes too late. The agent sees a time-out and retries, so Almanac saves a second alert.
+#     participant A as Your agent
+#     participant S as Almanac
+#     A->>S: create an alert
+#     Note over S: saves alert 1
+#     S--xA: reply, too late
+#     Note over A: time-out: retry
+#     A->>S: create an alert
+#     Note over S: saves alert 2
+#     S-->>A: reply
+# ```
+#
+# If this had been a refund, you would have paid twice. **A time-out does not mean that the call failed. It means that you do not know.**
+#
+# There are two solutions. You can name the tools that are safe to repeat: `ToolRetryMiddleware(tools=["get_stock_price"])`. Or, if the server accepts an idempotency key, send one that stays the same on every try. As in lesson 08, the server does the work only once for each key. The call's id, `runtime.tool_call_id`, is enough for these retries. To cover a model that asks again as well, you need a key like the one in lesson 08.
 
 
 # %%
@@ -378,7 +430,7 @@ set_one_alert(create_alert_once)
 # %% [markdown]
 # ## Log what the transcript hides
 #
-# A retry that works leaves no mark, so a service can rot for weeks while every conversation looks fine. An audit log says who asked for what. This log is for finding faults, with one line for each prompt, try and error. The two hooks use Python's `logging`, so in production the same lines can go to a file. They leave nothing out, and real prompts hold personal data, so redact yours first, as in lesson 08.
+# A retry that works does not appear in the transcript, so a service can get worse for weeks while every conversation looks fine. Lesson 07's audit log says who asked for what. The log below has another purpose: finding faults, with one line for each prompt, try and error. The two hooks use Python's `logging`, so in production the same lines can go to a file. They leave nothing out, and real prompts hold personal data, so redact (hide) that data first, as in lesson 08.
 
 # %%
 log = logging.getLogger("shop.agent")
@@ -408,12 +460,13 @@ def log_model(request, handler):
 
 @wrap_tool_call
 def log_tool(request, handler):
-    log.info("tool  %s: %s %s", request.tool_call["id"], request.tool_call["name"], request.tool_call["args"])
+    asked = request.tool_call
+    log.info("tool  %s: %s %s", asked["id"], asked["name"], asked["args"])
     return logged(handler, request)
 
 
 # %% [markdown]
-# Now a thoroughly bad day, with scripted models. `ModelFallbackMiddleware` is our `try` with a second model. `ModelRetryMiddleware` retries the first model, and needs no `retry_on`: it knows which of a provider's errors are transient. The logging hooks go last, innermost, where they see every try. Put them first and they would see only successes.
+# Now a very bad day: the tool fails, and then the model does too. The models are scripted. `ModelFallbackMiddleware` does the job of our `try` with a second model. `ModelRetryMiddleware` retries the first model, and needs no `retry_on`: it knows which of a provider's errors are transient. The logging hooks go last, innermost, where they see every try. If they were first, they would see only the successes.
 
 # %%
 primary = scripted_model(
@@ -424,13 +477,14 @@ model_retry = ModelRetryMiddleware(max_retries=2, initial_delay=0.05, on_failure
 layers = [ModelFallbackMiddleware(backup), model_retry, retry, log_model, log_tool]
 
 api.misbehave("dropped")
-run = create_agent(primary, [get_stock_price], system_prompt="Be brief.", middleware=layers).invoke(question)
+watched = create_agent(primary, [get_stock_price], system_prompt="Be brief.", middleware=layers)
+run = watched.invoke(question)
 print("The user sees:", run["messages"][-1].text)
 
 # %% [markdown]
-# The same call id twice is a retry, and a change of model is a fallback. The backup took over in mid-conversation, and the tool did not run again.
+# In the log, the same call id twice is a retry, and a change of model is a fallback. The backup model continued from the middle of the conversation, and the tool did not run again.
 #
-# The fallback depends on `on_failure="error"`. The default, `"continue"`, turns the last error into a message. For a model, that message becomes the reply that your user reads, and the fallback never hears of it.
+# The fallback depends on `on_failure="error"`. The default, `"continue"`, turns the last error into a message. For a model, that message becomes the reply that your user reads, and the second model is never tried.
 #
 # ### Exercise: `resilient_agent`
 #
@@ -471,7 +525,7 @@ check("resilient_agent")
 # %% [markdown]
 # ## On a real model
 #
-# Some failures are the model's to mend. These five buyers name the company correctly and get its ticker wrong, so a call that copies the ticker will fail. Retrying that call is useless, but a model that reads the error could write a better one. The tool has an Almanac of its own, which needs no server.
+# Some failures can be fixed only by the model. These five buyers name the company correctly and get its ticker wrong, so a call that copies the ticker will fail. Retrying that call is useless, but a model that reads the error could write a better one. The tool has an Almanac of its own, which needs no server.
 
 # %%
 from difflib import get_close_matches
@@ -501,7 +555,8 @@ def get_share_price(ticker: str) -> dict:
 
 # %%
 def what_to_do(error, request):
-    [nearest] = get_close_matches(request.tool_call["args"]["ticker"].upper(), almanac.stocks, n=1, cutoff=0)
+    ticker = request.tool_call["args"]["ticker"].upper()
+    [nearest] = get_close_matches(ticker, almanac.stocks, n=1, cutoff=0)
     return f'No such ticker. Call get_share_price again with the ticker "{nearest}".'
 
 
@@ -533,12 +588,12 @@ OUTCOMES = {
 experiment("error_wording", WORDINGS, MISTYPED, OUTCOMES, longest_reply=50)
 
 # %% [markdown]
-# In the recording, 4 of the 5 questions lead to a failed call. (For the other, the model never tries the tool.) After "Error" it recovers from none of them, and after "No such ticker" it does no better: it apologises, and usually asks the buyer. Told what to do, it recovers from all 4. A large model may try other spellings by itself, but those are guesses, and you pay for each one.
+# In the recording, 4 of the 5 questions lead to a failed call. (For the other, the model never tries the tool.) After "Error" it recovers from none of them, and after "No such ticker" it does no better: it apologises, and usually asks the buyer. When it is told what to do, it recovers from all 4. A large model may try other spellings by itself, but those are guesses, and you pay for each one.
 #
-# So an error message is a prompt: write the next step into it. And make sure that the step is right, because the model takes it without question. The nearest ticker is the right one for these five buyers, but it could belong to another company. When your code cannot tell, have the model ask, as `explain` does.
+# So an error message is a prompt: write the next step into it. And make sure that the step is right, because the model follows it without checking. The nearest ticker is the right one for these five buyers, but it could belong to another company. When your code cannot tell, have the model ask, as `explain` does.
 
 # %% [markdown]
-# Almanac has suffered enough. It stops when the kernel does.
+# Almanac has suffered enough. You do not need to stop its server: it stops when the kernel does.
 
 # %%
 progress()
@@ -550,19 +605,19 @@ progress()
 # - Retry only transient failures, only the step that failed, a few times, with growing pauses.
 # - A write that timed out may have happened. Retry it with an idempotency key, or not at all.
 # - An error message is a prompt. Say in it what the model should do next.
-# - A fallback says that it is one: old data carries its age.
+# - Tell the user when an answer is a fallback. With old data, give its age.
 # - Limit the calls, and log every try, because the transcript shows only the last.
 #
 # ## Interview questions
 #
 # <details><summary>Which errors would you retry?</summary>
 #
-# Those that can pass by themselves: time-outs, broken connections, 429 and most 5xx statuses. Bad arguments, a bad key and a missing record fail the same way every time, so they go to the model or to a person.
+# Those that can go away by themselves: time-outs, broken connections, 429 and most 5xx statuses. Bad arguments, a bad key and a missing record fail the same way every time, so they go to the model or to a person.
 # </details>
 #
-# <details><summary>Why back off, and why add jitter?</summary>
+# <details><summary>Why use backoff, and why add jitter?</summary>
 #
-# Instant retries add load just when a server can least take it. Doubling the pause gives it room, and jitter keeps the clients that failed together from coming back together.
+# Instant retries add load just when a server is already overloaded. Doubling the pause gives it time to recover. Jitter stops clients that failed at the same moment from retrying at the same moment.
 # </details>
 #
 # <details><summary>A payment call times out. What now?</summary>
@@ -572,7 +627,7 @@ progress()
 #
 # <details><summary>A service is down. When is a cached result better than an error?</summary>
 #
-# When the failure is transient, the result is recent enough for the question, and the user is told its age. After a permanent failure, such as a revoked API key, old data only hides a fault that somebody has to mend.
+# When the failure is transient, the result is recent enough for the question, and the user is told its age. After a permanent failure, such as a revoked API key, old data only hides a fault that somebody has to fix.
 # </details>
 #
 # ## Going further
@@ -581,7 +636,7 @@ progress()
 #
 # **Listen to the server.** Almanac's 429 comes with a `Retry-After` header, which says how many seconds to wait. `ToolRetryMiddleware` does not read it. Write a `@wrap_tool_call` hook that does, up to a limit of your own.
 #
-# **Stop knocking.** In a long outage, every customer sits through every pause. A *circuit breaker* counts failures in a row, and past a limit goes straight to the fallback for a minute. Try one in front of `fresh_or_cached`.
+# **Stop trying for a while.** When a service is down for a long time, every customer waits through every pause. A *circuit breaker* counts failures in a row. When they pass a limit, it skips the service for a minute and uses the fallback at once. Try one in front of `fresh_or_cached`.
 #
 # **Read more:** [prebuilt middleware](https://docs.langchain.com/oss/python/langchain/middleware/built-in) in the LangChain docs, Pydantic's [fields](https://docs.pydantic.dev/latest/concepts/fields/), and Python's [logging guide](https://docs.python.org/3/howto/logging.html).
 #

@@ -1,6 +1,6 @@
 from tests.answers import Right, Wrong
 
-IN_THE_TOOL = 'run_sandboxed(f"{source}\\n{spec.name}(**arguments)", {"arguments": arguments})'
+IN_THE_TOOL = 'run_sandboxed(program, {"arguments": arguments})'
 
 ANSWERS = [
     Right(
@@ -86,8 +86,8 @@ ANSWERS = [
         """,
     ),
     Wrong("run_sandboxed", "looped for", swap=("limits=limits", ""), at_most=0.5),
-    Wrong("run_sandboxed", "slept for", swap=('"max_total_sleep_secs": seconds, ', ""), at_most=0.5),
-    Wrong("run_sandboxed", "used 6 MB", swap=(', "max_memory": max_bytes', ""), at_most=0.5),
+    Wrong("run_sandboxed", "slept for", swap=('"max_total_sleep_secs": seconds,', ""), at_most=0.5),
+    Wrong("run_sandboxed", "used 6 MB", swap=('"max_memory": max_bytes,', ""), at_most=0.5),
     Wrong("run_sandboxed", "should include `reason_", swap=("str(error)", '"It failed."')),
     Wrong(
         "run_sandboxed",
