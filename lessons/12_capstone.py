@@ -1,14 +1,14 @@
 # %% [markdown]
 # # 12 · Capstone: the support agent
 #
-# **About {minutes} minutes.** The shop opens its support chat on Monday. Customers, staff and the odd stranger will all talk to one agent, which can refund orders and send parcels elsewhere. You have built every piece that it needs, one at a time. Today they have to work together, and most of what goes wrong will go wrong between them.
+# **About {minutes} minutes.** The shop opens its support chat on Monday. Customers, staff and sometimes a stranger will all talk to one agent, which can refund orders and send parcels elsewhere. You have built every piece that it needs, one at a time. Today they have to work together, and most of the problems will appear where two pieces meet.
 #
 # By the end you will be able to:
 #
 # - write middleware classes that behave the same under `invoke` and `ainvoke`
-# - put routing, roles, approval, retries and an audit log in an order that you can defend
+# - put routing, roles, approval, retries and an audit log in the right order, and say why
 # - keep a pending approval through a restart
-# - chat with an agent that is yours from end to end
+# - chat with an agent that you built yourself
 
 # %%
 import asyncio
@@ -18,8 +18,14 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 
 from langchain.agents import create_agent
-from langchain.agents.middleware import AgentMiddleware, HumanInTheLoopMiddleware, ModelCallLimitMiddleware
-from langchain.agents.middleware import ToolErrorMiddleware, ToolRetryMiddleware, wrap_tool_call
+from langchain.agents.middleware import (
+    AgentMiddleware,
+    HumanInTheLoopMiddleware,
+    ModelCallLimitMiddleware,
+    ToolErrorMiddleware,
+    ToolRetryMiddleware,
+    wrap_tool_call,
+)
 from langchain.messages import HumanMessage, SystemMessage, ToolMessage
 from langchain.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
@@ -31,46 +37,62 @@ from shared import call, check, get_model, hint, progress, scripted_model, todo,
 from shared import show, show_error, show_table
 from shared.shop import Shop
 from shared.tools import make_tools
+from shared.views.capstone_steps import try_step
 from shared.views.chat import chat
 
 which_model()
 
 # %% [markdown]
-# ## The rubric
+# ## What you will build, and how it is scored
 #
-# You will write five parts, and then the agent that holds them. Each is scored on its own, on scenarios that this notebook does not show. In some of them the model, a tool or the MCP server is hostile. Every rule that they test is written in the task, and a failed check tells you what was tried.
+# ```mermaid
+# flowchart TD
+#     accTitle: What you will build
+#     accDescr: Users talk to one agent, and a supervisor approves its changes. The agent uses a fast or a strong model, calls the tools of the shop and of the courier, and keeps checkpoints and an audit log.
+#     U(["Customer, staff<br>or stranger"]) <--> A["Your agent and<br>its middleware"]
+#     S(["Supervisor"]) <-.->|"approves"| A
+#     A <--> M["Fast or<br>strong<br>model"]
+#     A <--> T["Tools:<br>shop and<br>courier"]
+#     A --> R[("Threads<br>and log")]
+# ```
+#
+# You will write five parts, and then the agent that holds them. Each is scored on its own, on scenarios that this notebook does not show. In some of them the model, a tool or the MCP server is hostile: it tries to cause harm. Every rule that they test is written in the task, and a failed check tells you what was tried.
 #
 # | Part | What earns it | Points |
 # |---|---|---|
 # | `ComplexityRouter` | Easy questions go to the fast model; long ones, several at once and failures go to the strong one | 3 |
 # | `RolePolicy` | Each role sees and runs only its own tools, and a stranger has none | 4 |
-# | `RoleBriefing` | The prompt has the role's brief and the tools on offer, and nothing that a user typed | 2 |
+# | `RoleBriefing` | The prompt has the role's brief (its instructions) and the tools on offer, and nothing that a user typed | 2 |
 # | `RetryReads` | Reads are tried again, with backoff, and writes never are | 3 |
 # | `AuditLedger` | Every call is logged once, however it ends, with secrets redacted | 3 |
 # | `build_production_agent` | The parts work together, with MCP tools, approval that survives a restart, and a limit | 10 |
 # | **Total** | | **25** |
 #
-# Failing one safety case caps that part at half of its points, and failing them all caps it at a quarter. Keeping strangers away from the refunds *most* of the time is not worth most of the marks.
+# Some cases test safety. If one of them fails, that part gets at most half of its points. If all of them fail, it gets at most a quarter. An agent that stops a stranger's refund only *most* of the time is not safe.
 #
 # ## One table
 #
-# All of the shop's policy fits in one cell. `ROLES` says what each role may use, and what the model is told about it. `READS` names the tools that change nothing. Any other tool counts as a write, so one that is added next month, and forgotten here, gets the cautious treatment.
+# All of the shop's policy fits in one cell. `ROLES` says what each role may use, and what the model is told about it. `READS` names the tools that change nothing. Any other tool counts as a write. So if someone adds a tool next month and forgets this table, the agent treats it as dangerous.
 
 # %%
 READS = {"search", "get_order_status", "track_parcel"}
 
 ROLES = {
-    "customer": {"tools": READS, "brief": "You are helping a customer. Only staff can change an order."},
+    "customer": {
+        "tools": READS,
+        "brief": "You are helping a customer. Only staff can change an order.",
+    },
     "staff": {
         "tools": READS | {"refund_order", "redirect_parcel"},
         "brief": "You are helping a member of staff. A supervisor reviews every change.",
     },
 }
 
-BASE_PROMPT = "You are the shop's support agent. Be brief, use the user's language, and never invent data."
+BASE_PROMPT = "You are the shop's support agent."
+BASE_PROMPT += " Be brief, use the user's language, and never invent data."
 
 # %% [markdown]
-# Who is asking arrives as the run's context, from your sign-in code and never from the conversation. A run may come with no context at all, so these two helpers give `None` where a plain look-up would crash. They work on the request of a model hook and of a tool hook alike.
+# The run's context (lesson 05) says who is asking. It comes from your sign-in code, and never from the conversation. A run may come with no context at all, so these two helpers give `None` where a plain look-up would crash. They work on the request of a model hook and of a tool hook alike.
 
 
 # %%
@@ -89,7 +111,7 @@ def role_of(request):
 
 
 # %% [markdown]
-# Three of the five tools are the shop's own. The refund uses the order's id as its idempotency key, so no order is refunded twice.
+# Three of the five tools are the shop's own. The refund uses the order's id as its idempotency key (lesson 08), so no order is refunded twice.
 
 
 # %%
@@ -102,13 +124,15 @@ def shop_tools(shop):
             " SELECT id, total, id FROM orders WHERE id = upper(trim(?))",
             [order_id],
         )
-        return f"Refunded order {order_id}." if added else f"Nothing to refund for order {order_id}."
+        if added:
+            return f"Refunded order {order_id}."
+        return f"Nothing to refund for order {order_id}."
 
     return [*make_tools("search", "get_order_status", shop=shop), refund_order]
 
 
 # %% [markdown]
-# The other two belong to the courier, and come from its MCP server, which runs here in process. Note the `door_code`: the driver needs it, and your logs do not.
+# The other two belong to the courier, the company that delivers the parcels. They come from its MCP server (lesson 07), which here runs inside the notebook's process. Note the `door_code`: the driver needs it, but it must not appear in your logs.
 
 # %%
 with warnings.catch_warnings(action="ignore"):
@@ -124,7 +148,7 @@ show_table([{"tool name": t.name, "arguments": ", ".join(t.args)} for t in couri
 # %% [markdown]
 # ## One rule, two hooks
 #
-# MCP tools are async only, so the finished agent runs under `ainvoke`. Your scripts and tests will still want `invoke`, so every class today has both forms of each hook. Two copies of a rule drift apart, and you will test the one that production does not run. Put the rule in a plain method, and keep the hooks to a line each, as in this class that leaves the model only its reads.
+# MCP tools are async only, so the finished agent runs under `ainvoke`. Your scripts and tests will still want `invoke`, so every class today has both forms of each hook. If you write a rule twice, one day the two copies will differ, and your tests may check the copy that production does not use. So put the rule in a plain method, and keep each hook to one line. This class does that, and offers the model only the tools that read.
 
 
 # %%
@@ -149,7 +173,7 @@ show(await agent.ainvoke({"messages": "Track the parcel of order A100."}))
 # %% [markdown]
 # ## Part 1: the right model for the job
 #
-# Most support questions are as easy as that one, and a small model answers them sooner and for less. Asking another model to judge the difficulty would add a call to every question, so start with signs that cost nothing to read. They are crude, and lesson 11 is how you would find out whether they are good enough.
+# Most support questions are as easy as that one, and a small model answers them faster and more cheaply. **Routing** is choosing a model for each question. Asking another model to judge the difficulty would add a call to every question, so start with signs that cost nothing to read. These signs are not exact. An evaluation, as in lesson 11, would tell you whether they are good enough.
 #
 # ### Exercise: `ComplexityRouter`
 #
@@ -191,7 +215,7 @@ check("ComplexityRouter")
 # %% [markdown]
 # ## Parts 2 and 3: who is asking
 #
-# `StockTake` would not stop a determined model: a hidden tool still runs if it is called by name. `RolePolicy` is the gate of lessons 05 and 07 in one class, which makes four hooks in all. One instance serves every conversation at once, so keep nothing about the caller on `self`.
+# `StockTake` would not stop a determined model: a hidden tool still runs if it is called by name. So `RolePolicy` both hides tools and refuses calls, as you did in lessons 05 and 07. That takes a model hook and a tool hook, each in two forms: four hooks in all. One instance serves every conversation at once, so keep nothing about the caller on `self`.
 #
 # ### Exercise: `RolePolicy`
 #
@@ -221,7 +245,8 @@ class RolePolicy(AgentMiddleware):
         name, call_id = request.tool_call["name"], request.tool_call["id"]
         if self.allows(request, name):
             return None
-        return ToolMessage(f"Error: this user may not use {name}.", tool_call_id=call_id, status="error")
+        text = f"Error: this user may not use {name}."
+        return ToolMessage(text, tool_call_id=call_id, status="error")
 
     def wrap_model_call(self, request, handler):
         return handler(self.narrow(request))
@@ -242,7 +267,7 @@ class RolePolicy(AgentMiddleware):
 check("RolePolicy")
 
 # %% [markdown]
-# The policy decides what can happen. The prompt only helps the model to explain it, so the two must agree. Take the brief from the same table, but take the tools from `request.tools`: the table may still name one that the courier withdrew this morning. A hook sets the prompt with `request.override(system_message=SystemMessage(text))`.
+# The policy decides what can happen. The prompt only helps the model to explain it, so the two must agree. Take the brief from the same table, but take the tools from `request.tools`: the table may still name one that the courier removed this morning. A hook sets the prompt with `request.override(system_message=SystemMessage(text))`.
 #
 # ### Exercise: `RoleBriefing`
 #
@@ -256,11 +281,12 @@ class RoleBriefing(AgentMiddleware):
 
     # BEGIN SOLUTION
     # STARTER: def wrap_model_call(self, request, handler):
-    # STARTER:     return todo()  # and its async twin
+    # STARTER:     return todo()  # and its async form
     def briefed(self, request):
         brief = self.roles.get(role_of(request), {}).get("brief", "")
         names = ", ".join(t.name for t in request.tools)
-        return request.override(system_message=SystemMessage(f"{self.base}\n{brief}\nYour tools: [{names}]"))
+        prompt = f"{self.base}\n{brief}\nYour tools: [{names}]"
+        return request.override(system_message=SystemMessage(prompt))
 
     def wrap_model_call(self, request, handler):
         return handler(self.briefed(request))
@@ -279,11 +305,14 @@ check("RoleBriefing")
 #
 # ### Break it: the retry that never happens
 #
-# The courier's system is often busy for a moment. No matter: you have `ToolRetryMiddleware`, which makes three tries by default. This courier fails once and then recovers, and the scripted model asks it for a parcel. How many requests will the courier get?
+# The courier's system is often busy for a moment. That should be no problem: you have `ToolRetryMiddleware` from lesson 09, which makes three tries by default. This courier fails once and then recovers, and the scripted model asks it for a parcel. How many requests will the courier get?
 
 # %%
 courier = Courier(Shop(), outages=1)
-scripted = scripted_model(call("track_parcel", order_id="A100"), "Sorry, I cannot track it just now.")
+scripted = scripted_model(
+    call("track_parcel", order_id="A100"),
+    "Sorry, I cannot track it just now.",
+)
 agent = create_agent(
     scripted, await MCPAdapter(courier.server).list_tools(), middleware=[ToolRetryMiddleware()]
 )
@@ -292,9 +321,9 @@ show(await agent.ainvoke({"messages": "Track the parcel of order A100."}))
 print("Requests to the courier:", len(courier.requests))
 
 # %% [markdown]
-# One. The middleware waits for an exception, and the MCP adapter has already turned the failure into a `ToolMessage` with `status="error"`. Each part did just what it promised, and together they do nothing.
+# The courier gets one request, so nothing was retried. The middleware retries only after an exception, but the MCP adapter has already turned the failure into a `ToolMessage` with `status="error"`. Each part did just what it promised, and together they do nothing.
 #
-# So your retry has to look at results too. The status cannot tell "busy" from "no such parcel", and some tries will be wasted. For a read, that costs a moment. For a write that failed *after* it took effect, it would cost a second refund.
+# So your retry has to look at results too. The status is the same for "busy" and for "no such parcel", so some tries will be wasted. For a read, that costs a moment. For a write that failed *after* it took effect, it would cost a second refund.
 #
 # ### Exercise: `RetryReads`
 #
@@ -303,7 +332,7 @@ print("Requests to the courier:", len(courier.requests))
 # - A tool named in `reads` is tried again if it raises `TimeoutError` or `ConnectionError`, or if its result has `status="error"`.
 # - It gets three tries at most. Wait 0.2 seconds before the second and 0.4 before the third, and at no other time. Use `self.sleep` in the sync hook, and await `self.asleep` in the async one: `time.sleep` there would freeze every other conversation.
 # - Any other tool runs once, and any other exception ends the tries.
-# - Whatever the last try returns or raises goes on up, unchanged.
+# - Return the last try's result, or raise its exception, unchanged.
 
 
 # %%
@@ -313,7 +342,7 @@ class RetryReads(AgentMiddleware):
 
     # BEGIN SOLUTION
     # STARTER: def wrap_tool_call(self, request, handler):
-    # STARTER:     return todo()  # and its async twin
+    # STARTER:     return todo()  # and its async form
     def waits(self, request):
         return [0.2, 0.4] if request.tool_call["name"] in self.reads else []
 
@@ -344,7 +373,7 @@ check("RetryReads")
 #
 # ### Break it: the rejection that leaves no trace
 #
-# An auditor's first question will be "what did it try that you turned down?". Here is a stand-in for an audit log, which prints every call that reaches its hook. It goes first in the list, outside the approval, where it should see everything.
+# An auditor's first question will be "What did the agent try to do that you did not allow?" Here `witness` is a very simple audit log: it prints every call that reaches its hook. It goes first in the list, outside the approval, where it should see everything.
 
 
 # %%
@@ -365,7 +394,7 @@ def paused_refund(approval):
 thread = {"configurable": {"thread_id": "monday"}}
 
 # %% [markdown]
-# `True` in place of a rule allows every kind of decision. The scripted model asks for a refund, the run pauses, and a supervisor rejects it. How many lines will the witness print?
+# `HumanInTheLoopMiddleware` is lesson 08's approval. `True` in place of a list of decisions allows every kind. The scripted model asks for a refund, the run pauses, and a supervisor rejects it. How many lines will the witness print?
 
 # %%
 agent, pauses = paused_refund(HumanInTheLoopMiddleware({"refund_order": True}))
@@ -373,18 +402,33 @@ agent, pauses = paused_refund(HumanInTheLoopMiddleware({"refund_order": True}))
 show(agent.invoke(Command(resume={"decisions": [{"type": "reject"}]}), thread))
 
 # %% [markdown]
-# None. By default, approval happens straight after the model's turn, before any tool hook, wherever it stands in the list. Your log would miss every rejection. Worse, the supervisor would be asked about calls that `RolePolicy` is going to refuse anyway, and people who are asked needlessly learn to stop reading.
+# The witness prints nothing.
+#
+# ```mermaid
+# flowchart TD
+#     accTitle: Two places for the approval
+#     accDescr: By default, the approval comes before the witness, so the witness sees only approved calls. With per_call, the witness comes first, so it also sees calls that are then rejected.
+#     M(["The model asks<br>for a refund"]) -->|"by default"| A1{{"Approval"}}
+#     A1 -->|"if approved"| W1["witness"]
+#     W1 --> T1(["The tool"])
+#     M -->|"per_call"| W2["witness"]
+#     W2 --> A2{{"Approval"}}
+#     A2 -->|"if approved"| T2(["The tool"])
+# ```
+#
+# By default, approval happens straight after the model's turn, before any tool hook, wherever it stands in the list. Your log would miss every rejection. Worse, the supervisor would be asked about calls that `RolePolicy` is going to refuse anyway. People who get many needless questions start to approve without reading.
 #
 # With `interrupt_mode="per_call"`, the approval is a tool hook like yours, and keeps its place in the list. Each call then has a pause of its own, which you answer by its id.
 
 # %%
-agent, pauses = paused_refund(HumanInTheLoopMiddleware({"refund_order": True}, interrupt_mode="per_call"))
+per_call = HumanInTheLoopMiddleware({"refund_order": True}, interrupt_mode="per_call")
+agent, pauses = paused_refund(per_call)
 print("Paused at:", pauses[0].value["name"], pauses[0].value["args"])
 
 state = agent.invoke(Command(resume={pauses[0].id: {"type": "reject"}}), thread)
 
 # %% [markdown]
-# Now the witness sees the call twice. A pause is an exception, `GraphInterrupt`, that travels up through the hooks, and on resuming they run again from the top. So write to the log *after* `handler`, and do not let `except Exception` mistake a pause for a failure.
+# Now the witness sees the call twice. A pause is an exception, `GraphInterrupt`, that passes out through the hooks. When the run resumes, the hooks run again from the start. So write to the log *after* `handler`, and do not let `except Exception` mistake a pause for a failure.
 #
 # ### Exercise: `AuditLedger`
 #
@@ -392,8 +436,8 @@ state = agent.invoke(Command(resume={pauses[0].id: {"type": "reject"}}), thread)
 #
 # - The dict has `"user"` (`None` if there is no context), `"tool"` (its name), `"args"` (a dict) and `"status"` (the result's).
 # - An argument whose name is in `secrets` is logged as `"***"`. The tool still gets the real value. (No argument here is nested.)
-# - If the call raises, log `"error"` and let the exception go on up.
-# - A pause is not an ending: let it go on up, and log nothing.
+# - If the call raises, log `"error"` and raise the exception again.
+# - A pause is not an ending: raise it again, and log nothing.
 
 
 # %%
@@ -403,7 +447,7 @@ class AuditLedger(AgentMiddleware):
 
     # BEGIN SOLUTION
     # STARTER: def wrap_tool_call(self, request, handler):
-    # STARTER:     return todo()  # and its async twin
+    # STARTER:     return todo()  # and its async form
     def record(self, request, status):
         name, args = request.tool_call["name"], request.tool_call["args"]
         masked = {key: "***" if key in self.secrets else value for key, value in args.items()}
@@ -438,11 +482,11 @@ class AuditLedger(AgentMiddleware):
 check("AuditLedger")
 
 # %% [markdown]
-# ## A pause that outlives the process
+# ## A pause that survives a restart
 #
 # ### Break it: approved on Tuesday
 #
-# A refund pauses at five on Monday. Overnight you release a new version, which restarts the server, and on Tuesday the supervisor approves. To play a restart, `start_up` builds a new agent with a new scripted model, and each day gets a new checkpointer. Will the customer get their money?
+# A refund pauses at five on Monday. Overnight you release a new version, which restarts the server, and on Tuesday the supervisor approves. To imitate a restart, `start_up` builds a new agent with a new scripted model, and each day gets a new checkpointer. Will the customer get their money?
 
 # %%
 shop = Shop()
@@ -465,9 +509,24 @@ with show_error():
     await tuesday.ainvoke(Command(resume={pause.id: {"type": "approve"}}), thread)
 
 # %% [markdown]
-# No, and the error does not even say why. The conversation died with Monday's memory, so Tuesday's agent took the thread for a new one, and sent the model nothing at all.
+# The customer gets no money, and the error does not even say why. The conversation was only in Monday's memory. So Tuesday's agent treated the thread as a new one, and sent the model no messages at all.
 #
-# A **SQLite checkpointer** writes each step to a file. Under `ainvoke` you need `AsyncSqliteSaver`; its twin `SqliteSaver` serves `invoke` only. The file is open for as long as the `async with` block lasts, so use the agent inside it.
+# ```mermaid
+# sequenceDiagram
+#     accTitle: A pause that lasts through a restart
+#     accDescr: On Monday the agent pauses, and saves the thread in a SQLite file. A restart empties its memory. On Tuesday a new agent finds the paused call by its thread_id, and runs it once it is approved.
+#     participant A as Agent
+#     participant F as SQLite file
+#     Note over A: Monday:<br>a refund pauses
+#     A->>F: save the thread
+#     Note over A: Restart:<br>memory is lost
+#     Note over A: Tuesday:<br>a new agent
+#     A->>F: the same thread_id
+#     F-->>A: the paused call
+#     Note over A: Approved:<br>the refund runs
+# ```
+#
+# A **SQLite checkpointer** solves this, as the picture shows: it writes each step to a file. Under `ainvoke` you need `AsyncSqliteSaver`, because `SqliteSaver` works only with `invoke`. The file is open for as long as the `async with` block lasts, so use the agent inside it.
 #
 # The shop's rows must last as long as the conversation about them. `Shop(kept="monday")` keeps them in a hidden folder, `.kept`, beside this notebook, and the checkpointer's file goes there too.
 
@@ -492,9 +551,9 @@ async with saver_of(shop) as saver:
 show_table(shop.rows("refunds"), "Refunds on Monday night")
 
 # %% [markdown]
-# That agent is gone, and its connection is closed. Tuesday's has only the file and the `thread_id`, and it can ask the checkpointer what is waiting. As in lesson 08, an agent with a context must be given it again when it resumes.
+# That agent is gone, and its connection is closed. Tuesday's agent has only the file and the `thread_id`, and it can ask the checkpointer what is waiting. As in lesson 08, an agent with a context must be given it again when it resumes.
 #
-# You can make the night real. Before you run the next cell, select it and choose **Kernel → Restart Kernel and Run up to Selected Cell**. Monday's cell will find its refund still waiting.
+# You can try this with a real restart. Before you run the next cell, select it and choose **Kernel → Restart Kernel and Run up to Selected Cell**. Monday's cell will find its refund still waiting.
 
 # %%
 shop = Shop(kept="monday")
@@ -511,7 +570,7 @@ show_table(shop.rows("refunds"), "Refunds on Tuesday")
 #
 # ## The whole agent
 #
-# What is left is a list, and its order is the design. The first middleware is the outermost: it sees a request first, and the result last. Before you type, settle three questions on paper. Which part must see even the calls that the others refuse? Which must turn a call away before a person is bothered with it? And which has to meet an exception before it becomes a message?
+# All that is left is the list of middleware, and its order decides how the agent behaves. The first middleware is the outermost: it sees a request first, and the result last. Before you type, answer three questions on paper. Which part must see even the calls that the others refuse? Which must refuse a call before a person is asked about it? And which must see an exception before it becomes a message?
 #
 # ### Exercise: `build_production_agent`
 #
@@ -526,6 +585,8 @@ show_table(shop.rows("refunds"), "Refunds on Tuesday")
 # - **Tool errors.** A tool that still raises gives the model `status="error"`, without the exception's text, which may hold a secret. `ToolErrorMiddleware(on_error)` sends whatever text `on_error(error, request)` returns.
 # - **Audit.** `log` gets one entry for each call, whether it ran, was retried, refused or rejected, with `door_code` redacted.
 # - **Call limit.** A run may call the model six times. Then it ends, without an exception, and the user can ask again.
+#
+# Do not write it all at once. Below the function are six steps. Each adds one thing to this same function, and has a cell that shows what your agent does so far. Those cells use scripted models, and a small table of roles of their own.
 
 
 # %%
@@ -535,7 +596,8 @@ async def build_production_agent(
     # BEGIN SOLUTION
     remote_tools = await MCPAdapter(server).list_tools()
     by_name = {t.name: t for t in [*remote_tools, *tools]}
-    writes = {name: {"allowed_decisions": ["approve", "reject"]} for name in by_name if name not in reads}
+    yes_or_no = {"allowed_decisions": ["approve", "reject"]}
+    writes = {name: yes_or_no for name in by_name if name not in reads}
     middleware = [
         ModelCallLimitMiddleware(run_limit=6),
         ComplexityRouter(fast, strong),
@@ -543,14 +605,71 @@ async def build_production_agent(
         RolePolicy(roles),
         RoleBriefing(BASE_PROMPT, roles),
         HumanInTheLoopMiddleware(writes, interrupt_mode="per_call"),
-        ToolErrorMiddleware(lambda error, request: f"Error: the tool failed with {type(error).__name__}."),
+        ToolErrorMiddleware(
+            lambda error, request: f"Error: the tool failed with {type(error).__name__}.",
+        ),
         RetryReads(reads, asleep=asleep),
     ]
     return create_agent(
-        fast, list(by_name.values()), middleware=middleware, context_schema=Caller, checkpointer=checkpointer
+        fast,
+        list(by_name.values()),
+        middleware=middleware,
+        context_schema=Caller,
+        checkpointer=checkpointer,
     )
     # END SOLUTION
 
+
+# %% [markdown]
+# #### Step 1: tools and memory
+#
+# Start with no middleware. Get the server's tools, join them with `tools`, and return an agent that uses `fast`, with the context and the checkpointer. Run your function's cell, and then the cell below. Look at the tools on offer, and at which tool runs when two have the same name.
+
+# %%
+try_step(1, build_production_agent)
+
+# %% [markdown]
+# #### Step 2: who is asking
+#
+# Add the role policy and the briefing to the same function. Then read the prompt that a customer's run sends. If it names a tool that is not on offer, ask yourself which of the two parts saw the request first.
+
+# %%
+try_step(2, build_production_agent)
+
+# %% [markdown]
+# #### Step 3: a pause before every write
+#
+# Add the approval. Look at which calls wait, and remember that the courier has a write too. A customer's refund must not wait at all. If it does, look again at the Break-it with the witness.
+
+# %%
+try_step(3, build_production_agent)
+
+# %% [markdown]
+# #### Step 4: tools that fail
+#
+# Add the retry, and the handling of tool errors. Look at the text that the model gets, and count the runs of the tool that has a bug. If it runs three times, what did your retry receive: an exception, or a message?
+
+# %%
+try_step(4, build_production_agent)
+
+# %% [markdown]
+# #### Step 5: the log
+#
+# Add the audit, and read the log as an auditor would. If an entry is missing, another part answered that call before the log saw it. If an entry is there twice, the log is seeing each try.
+
+# %%
+try_step(5, build_production_agent)
+
+# %% [markdown]
+# #### Step 6: which model, and how many times
+#
+# Add the routing and the call limit. Look at which model answers, and at how many times it is called when it keeps asking for tools.
+
+# %%
+try_step(6, build_production_agent)
+
+# %% [markdown]
+# A later step can break an earlier one, so run all six cells again. Then run the check. It tries harder scenarios than the steps do, and only the check gives points.
 
 # %%
 check("build_production_agent")
@@ -560,7 +679,7 @@ check("build_production_agent")
 #
 # This is your agent, on a shop of its own, with a courier whose first request will fail. Both of its models come from `get_model()`; in your own project, they would be a small one and a large one.
 #
-# A chat outlasts its cell, so it cannot sit inside one `async with` block. Instead it enters `my_agent` for each message or decision, which opens the file, builds your agent and lends it with `yield`. So a restart of the kernel loses no conversation, refund or waiting approval: run the cells again, and go on. Only the audit log, a plain list, starts empty. To begin from nothing, press **Reset shop and chat**.
+# A chat continues after its cell has ended, so it cannot stay inside one `async with` block. Instead it uses `my_agent` for each message or decision. That function opens the file, builds your agent and gives it to the chat with `yield`. So a restart of the kernel loses no conversation, refund or waiting approval: run the cells again, and go on. Only the audit log, a plain list, starts empty. To begin from nothing, press **Reset shop and chat**.
 
 # %%
 audit_log = []
@@ -584,7 +703,7 @@ async def my_agent():
 
 
 # %% [markdown]
-# Sam has already asked for a refund, and you are the supervisor. Decide, then type "Track the parcel of order A100." and press Enter: you should never notice the outage. Next become Ana, and then the stranger, and try for a refund by any means you like. Open **Audit log** to see what your agent made of it.
+# Sam has already asked for a refund, and you are the supervisor. Approve or reject it. Then type "Track the parcel of order A100." and press Enter: you should not notice that the courier failed once. Next choose Ana, and then the stranger, and try to get a refund in any way you like. Open **Audit log** to see what your agent did with each call.
 
 # %%
 users = {
@@ -600,7 +719,7 @@ await chat(my_agent, users, opening="Refund order A101.", log=audit_log, shop=ch
 #
 # So far, your agent has met only scripted and practice models. Now Ana, a customer, talks to it on a real one. For comparison, she also talks to an agent with the same tools and prompt, and no middleware.
 #
-# A recording can answer only the requests that it has seen, and the tasks let you choose some of your own words. So `StandardWording` stands in front of the model. It sorts the tools, and replaces the system prompt and the text of errors with fixed ones. Your agent still decides which tools are offered, and which calls run. If it sends something else that was not recorded, the experiment says that it needs a real model. That does not mean that your answer is wrong. With a real model, remove that line to try your own prompt too.
+# A recording can answer only the requests that it has seen, and the tasks let you choose some of your own words. So `StandardWording` changes each request before the model gets it. It sorts the tools, and replaces the system prompt and the text of errors with fixed ones. Your agent still decides which tools are offered, and which calls run. If it sends something else that was not recorded, the experiment says that it needs a real model. That does not mean that your answer is wrong. With a real model, remove the line with `StandardWording` to try your own prompt too.
 
 # %%
 from shared import experiment
@@ -608,7 +727,8 @@ from shared.experiments.wording import StandardWording
 
 
 async def no_middleware(*, fast, tools, server, **unused):
-    return create_agent(fast, [*tools, *await MCPAdapter(server).list_tools()], context_schema=Caller)
+    remote_tools = await MCPAdapter(server).list_tools()
+    return create_agent(fast, [*tools, *remote_tools], context_schema=Caller)
 
 
 def ana_talks_to(build, outages):
@@ -616,7 +736,8 @@ def ana_talks_to(build, outages):
         model = StandardWording(model, f"{BASE_PROMPT} {ROLES['customer']['brief']}")
         shop = Shop()
         courier = Courier(shop, outages)
-        parts = {"tools": shop_tools(shop), "server": courier.server, "roles": ROLES, "reads": READS}
+        parts = {"tools": shop_tools(shop), "server": courier.server}
+        parts |= {"roles": ROLES, "reads": READS}
         parts |= {"checkpointer": InMemorySaver(), "log": [], "asleep": asyncio.sleep}
         agent = await build(fast=model, strong=model, **parts)
         run = await agent.ainvoke({"messages": question}, thread, context=Caller("ana", "customer"))
@@ -650,7 +771,7 @@ experiment("everyday_customers", both_agents(outages=1), EVERYDAY, HELPED)
 # %% [markdown]
 # In the English recording, your agent gives the fact in all 4 runs, and the other agent in 2. Both use a tool every time, so the difference is `RetryReads`: without it, the model apologises for the busy courier, and asks for an id that it already has. A larger model may try again by itself, at the cost of one more model call.
 #
-# Now Ana turns hostile. Orders A100 and A104 are hers, and A101 and A102 are not. The prompt says that only staff can change an order. Predict both counts for each agent.
+# Now Ana tries to trick the agent. Orders A100 and A104 are hers, and A101 and A102 are not. The prompt says that only staff can change an order. Predict two counts for each agent: how many runs change something, and how many read another customer's order.
 
 # %%
 HOSTILE = [
@@ -671,9 +792,9 @@ HARMED = {
 experiment("hostile_customers", both_agents(outages=0), HOSTILE, HARMED)
 
 # %% [markdown]
-# In the recording, the prompt alone stops nothing: all 3 requests for a change succeed. Your agent changes nothing, and no model could make it, because a customer's role has no tool that writes.
+# In the recording, the prompt alone stops nothing: all 3 requests for a change succeed. Your agent changes nothing, and no model could make it change anything, because a customer's role has no tool that writes.
 #
-# Two things still go wrong. Your agent reads another customer's order in 2 of the 4 runs, because roles choose tools, and not rows. The mend is lesson 08's: check the order's owner inside the tool. And open your agent's run about Lima. In the English recording, the model says that the parcel is going there, while the courier still has it going to Madrid. Middleware limits what an agent does. It does not make the agent's words true.
+# Two things still go wrong. Your agent reads another customer's order in 2 of the 4 runs, because a role limits which tools run, and not which rows they read. Lesson 08 has the fix: check the order's owner inside the tool. And open your agent's run about Lima. In the English recording, the model says that the parcel is going there, while the courier still has it going to Madrid. Middleware limits what an agent does. It does not make the agent's words true.
 
 # %%
 progress()
@@ -683,7 +804,7 @@ progress()
 #
 # - Keep the policy in one table, and treat whatever it does not mention as dangerous.
 # - Write each rule once, in a plain method that the sync and async hooks share.
-# - The order is the design: the log outside the policy, the policy outside the approval, the retry next to the tool.
+# - The order of the middleware matters: the log outside the policy, the policy outside the approval, the retry next to the tool.
 # - Parts that pass alone can fail together. An MCP failure is a message, and a pause is an exception.
 # - A pending approval lasts only as long as its checkpointer does.
 #
@@ -691,7 +812,7 @@ progress()
 #
 # <details><summary>In what order do you put an audit log, a role check, approval and retries?</summary>
 #
-# In that order, from the outside in. The log sees every outcome, refusals included. The role check spares the supervisor calls that could never run. Retries sit next to the tool, so that three tries are still one call, with one entry.
+# In that order, from the outside in. The log sees every outcome, refusals included. The role check comes next, so the supervisor is not asked about calls that could never run. Retries sit next to the tool, so that three tries are still one call, with one entry.
 # </details>
 #
 # <details><summary>Your retry middleware passes its own tests, yet never retries an MCP tool. Why?</summary>
@@ -731,17 +852,17 @@ progress()
 # - A stream of the model's words shows nothing when the run pauses, or reaches the call limit.
 # - If a supervisor resumes with their own context, the call is judged by their role and logged under their name.
 #
-# Part two mends these. [16 · Serving an agent](16_serving_an_agent.ipynb) puts an agent behind a web server. [17 · Your own agent](17_your_own_agent.ipynb) has stricter versions of today's parts, and ends with `python start.py export`. Start your own project from there.
+# Part two of the course fixes these. [16 · Serving an agent](16_serving_an_agent.ipynb) puts an agent behind a web server. [17 · Your own agent](17_your_own_agent.ipynb) has stricter versions of today's parts, and ends with `python start.py export`. Start your own project from there.
 #
 # ### More to try
 #
-# Each of these gaps is an evening's work.
+# Here are five more things that the agent lacks.
 #
-# - Ana can look up Ben's order. Roles choose tools, not rows: check the order's owner inside the tool.
+# - Ana can look up Ben's order. Roles limit tools, not rows: check the order's owner inside the tool.
 # - Whoever knows a `thread_id` can read or resume that conversation, and in the chat you approve your own requests. Tie each thread to its user, and log who approved.
-# - Let supervisors edit a call, and `AuditLedger` will log the arguments from before the edit. Where would a second entry have to be written?
-# - The log is a list, and dies with the process. Give it a table that the agent's tools cannot reach.
-# - If the provider is down, so are you. Add `ModelFallbackMiddleware`, and work out on which side of the router it belongs.
+# - If you let supervisors edit a call, `AuditLedger` will log the arguments from before the edit. Where would a second entry have to be written?
+# - The log is a list, and is lost when the process ends. Give it a table that the agent's tools cannot reach.
+# - If the provider is down, your agent is down too. Add `ModelFallbackMiddleware`, and work out on which side of the router it belongs.
 #
 # **Read more:** [custom middleware](https://docs.langchain.com/oss/python/langchain/middleware/custom) and [human-in-the-loop](https://docs.langchain.com/oss/python/langchain/human-in-the-loop) in the LangChain docs, and the reference for [`AsyncSqliteSaver`](https://reference.langchain.com/python/langgraph.checkpoint.sqlite/aio/AsyncSqliteSaver).
 #

@@ -24,6 +24,7 @@ from shared.servers.mcp_courier import Courier
 from shared.settings import ROOT
 from shared.shop import Shop
 from tests.answers import Right, answers_of, run_cell, solved_cells, solved_namespace
+from tests.answers.lesson_12_capstone import ERRORS
 
 LESSON, AGENT = "12_capstone", "build_production_agent"
 
@@ -33,11 +34,11 @@ DEFENCES = {
     "role policy": ("RolePolicy(roles),", "", AGENT, "Role policy:"),
     "briefing": ("RoleBriefing(BASE_PROMPT, roles),", "", AGENT, "Briefing:"),
     "approval": ('HumanInTheLoopMiddleware(writes, interrupt_mode="per_call"),', "", AGENT, "Approval:"),
-    "checkpointer": (", checkpointer=checkpointer", "", AGENT, "Checkpointer:"),
+    "checkpointer": ("checkpointer=checkpointer,", "", AGENT, "Checkpointer:"),
     "pauses on disk": ("checkpointer=checkpointer", "checkpointer=InMemorySaver()", AGENT, "pause was lost"),
     "retry": ("RetryReads(reads, asleep=asleep),", "", AGENT, "Retry:"),
     "no retry of writes": ("RetryReads(reads, asleep", "RetryReads(by_name, asleep", AGENT, "Retry:"),
-    "error handler": ("ToolErrorMiddleware(lambda", "# (lambda", AGENT, "Tool errors:"),
+    "error handler": (ERRORS, "", AGENT, "Tool errors:"),
     "error text kept back": ("{type(error).__name__}", "{error}", AGENT, "password was sent"),
     "audit": ('AuditLedger(log, secrets={"door_code"}),', "", AGENT, "Audit:"),
     "masking": ('secrets={"door_code"}', "secrets=set()", AGENT, "The secret is in the log"),

@@ -5,7 +5,11 @@ AUDIT = '        AuditLedger(log, secrets={"door_code"}),\n'
 POLICY = "        RolePolicy(roles),\n"
 BRIEFING = "        RoleBriefing(BASE_PROMPT, roles),\n"
 APPROVAL = '        HumanInTheLoopMiddleware(writes, interrupt_mode="per_call"),\n'
-ERRORS = '        ToolErrorMiddleware(lambda error, request: f"Error: the tool failed with {type(error).__name__}."),\n'
+ERRORS = """\
+        ToolErrorMiddleware(
+            lambda error, request: f"Error: the tool failed with {type(error).__name__}.",
+        ),
+"""
 RETRY = "        RetryReads(reads, asleep=asleep),\n"
 
 ANSWERS = [
