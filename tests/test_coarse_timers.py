@@ -1,5 +1,6 @@
 """Windows wakes a sleeper, and moves its clocks, only every 15.6 ms. No score may depend on that."""
 
+import asyncio
 import math
 import selectors
 import time
@@ -7,6 +8,7 @@ import time
 import pytest
 
 from shared.catalogue import COURSE
+from shared.rigs.acceptance import hurry_sleeps
 from tests.answers import Right, Wrong, answers_of, lesson_of, result_of, solution_cell
 from tests.commands import thorough, weekly
 
@@ -44,3 +46,14 @@ def test_each_answer_is_judged_as_it_is_with_fine_timers(name):
         assert result.status == "passed", result.message
     for answer in wrong:
         assert answer.says in result_of(name, answer.cell()).message
+
+
+def test_a_case_that_hurries_an_answer_s_sleeps_leaves_its_time_outs_alone():
+    async def time_left():
+        hurry_sleeps()
+        loop = asyncio.get_running_loop()
+        time_out = loop.call_later(600, print)
+        await asyncio.sleep(10)
+        return time_out.when() - loop.time()
+
+    assert asyncio.run(time_left()) > 591

@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import count
@@ -22,7 +23,13 @@ def hurry_sleeps() -> None:
     """For the rest of this case, which has an event loop of its own. The task leaves a retry's delay open."""
     loop: Any = asyncio.get_running_loop()
     call_later = loop.call_later
-    loop.call_later = lambda delay, *arguments, **options: call_later(delay / 100, *arguments, **options)
+
+    def sooner(delay: float, *arguments: Any, **options: Any) -> Any:
+        # A time-out is left alone: shortened, it would fail a right answer on a slow computer.
+        is_a_sleep = sys._getframe(1).f_code is asyncio.sleep.__code__
+        return call_later(delay / 100 if is_a_sleep else delay, *arguments, **options)
+
+    loop.call_later = sooner
 
 
 @dataclass
