@@ -1,6 +1,7 @@
 """Windows wakes a sleeper, and moves its clocks, only every 15.6 ms. No score may depend on that."""
 
 import asyncio
+import gc
 import math
 import selectors
 import time
@@ -37,7 +38,7 @@ def coarse_timers(monkeypatch):
 
 @pytest.mark.filterwarnings("ignore:coroutine .* was never awaited")
 @pytest.mark.parametrize("name", [pytest.param(name, marks=when) for name, when in TIMED.items()])
-def test_each_answer_is_judged_as_it_is_with_fine_timers(name):
+def test_each_answer_is_judged_as_it_is_with_fine_timers(name, caplog):
     right, wrong = (
         [one for one in answers_of(lesson_of(name), kind) if one.name == name] for kind in (Right, Wrong)
     )
@@ -46,6 +47,8 @@ def test_each_answer_is_judged_as_it_is_with_fine_timers(name):
         assert result.status == "passed", result.message
     for answer in wrong:
         assert answer.says in result_of(name, answer.cell()).message
+    gc.collect()
+    assert "never retrieved" not in caplog.text
 
 
 def test_a_case_that_hurries_an_answer_s_sleeps_leaves_its_time_outs_alone():

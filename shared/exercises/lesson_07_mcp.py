@@ -1,5 +1,6 @@
 """Exercises of lesson 07. Every server here runs in the check's own process."""
 
+import asyncio
 import inspect
 from collections.abc import Callable
 from importlib import import_module
@@ -29,6 +30,9 @@ async def awaited_list(t: Trial, pending: Any) -> list[Any]:
     value = await pending
     if inspect.iscoroutine(value):
         value.close()
+    elif asyncio.isfuture(value):  # Left alone, it would log a traceback whenever it is collected.
+        value.cancel()
+        await asyncio.gather(value, return_exceptions=True)
     t.expect(not inspect.isawaitable(value), "It returned a job and not its result. Is an `await` missing?")
     t.expect_type(value, list)
     return list(value)
