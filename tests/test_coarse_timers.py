@@ -1,14 +1,17 @@
-"""Windows wakes a sleeper, and moves its clocks, only every 15.6 ms. No score may depend on that."""
+"""Windows wakes a sleeper, and moves its clocks, only every 15.6 ms. No score may depend on that, or on its slow imports."""
 
 import asyncio
 import gc
 import math
 import selectors
+import sys
 import time
+from importlib import import_module
 
 import pytest
 
 from shared.catalogue import COURSE
+from shared.checking import deadline
 from shared.rigs.acceptance import hurry_sleeps
 from tests.answers import Right, Wrong, answers_of, lesson_of, result_of, solution_cell
 from tests.commands import thorough, weekly
@@ -60,3 +63,12 @@ def test_a_case_that_hurries_an_answer_s_sleeps_leaves_its_time_outs_alone():
         return time_out.when() - loop.time()
 
     assert asyncio.run(time_left()) > 591
+
+
+@pytest.mark.parametrize(("is_a_library", "ending"), [(True, "finished"), (False, "stopped")])
+def test_only_a_library_s_slow_import_is_outside_the_deadline(tmp_path, monkeypatch, is_a_library, ending):
+    (tmp_path / "slow_to_load.py").write_text("import time\nfor _nap in range(60):\n    time.sleep(0.01)")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(deadline, "is_the_learners", lambda file: "slow_to_load" in file and not is_a_library)
+    assert deadline.run_with_deadline(lambda: import_module("slow_to_load"), 0.3) == ending
+    sys.modules.pop("slow_to_load", None)

@@ -13,6 +13,8 @@ from shared.checking.blame import is_the_learners
 
 Ending = Literal["finished", "stopped", "survived"]
 GRACE_SECONDS = 1.0
+LOOK_SECONDS = 0.1
+MOST_LOADING_SECONDS = 60
 
 
 def run_with_deadline(work: Callable[[], None], seconds: float) -> Ending:
@@ -26,7 +28,7 @@ def run_with_deadline(work: Callable[[], None], seconds: float) -> Ending:
     worker = threading.Thread(target=run, daemon=True, name="check")
     worker.start()
     try:
-        worker.join(seconds)
+        _wait(worker, seconds, before)
     except KeyboardInterrupt:
         _stop(worker, before)
         raise
@@ -34,6 +36,25 @@ def run_with_deadline(work: Callable[[], None], seconds: float) -> Ending:
         return "finished"
     _stop(worker, before)
     return "survived" if worker.is_alive() else "stopped"
+
+
+def _wait(worker: threading.Thread, seconds: float, before: set[threading.Thread]) -> None:
+    """Loading a library is not the answer's time. On Windows, the first use of one can take many seconds."""
+    latest = time.monotonic() + seconds + MOST_LOADING_SECONDS
+    while worker.is_alive() and seconds > 0 and (started := time.monotonic()) < latest:
+        worker.join(min(seconds, LOOK_SECONDS))
+        if worker.is_alive() and not any(map(_is_loading_a_library, set(threading.enumerate()) - before)):
+            seconds -= time.monotonic() - started
+
+
+def _is_loading_a_library(thread: threading.Thread) -> bool:
+    top = sys._current_frames().get(thread.ident or 0)
+    for frame, _line in walk_stack(top) if top else ():
+        if frame.f_code.co_filename == "<frozen importlib._bootstrap>":
+            return True
+        if is_the_learners(frame.f_code.co_filename):
+            break
+    return False
 
 
 @contextmanager
