@@ -1,7 +1,7 @@
 # %% [markdown]
 # # 05 · Tools that depend on who asks
 #
-# **About {minutes} minutes.** The shop's staff have started to use the agent, and Ana, the administrator, would like it to delete old support tickets. Easily done: add `delete_record`. But Ben, a customer, talks to the same agent. Today one agent learns to give each person different tools, and to mean it.
+# **About {minutes} minutes.** The shop's staff have started to use the agent, and Ana, the administrator, would like it to delete old support tickets. That is easy: add `delete_record`. But Ben, a customer, talks to the same agent. Today one agent learns to give each person different tools, and to refuse the others.
 #
 # By the end you will be able to:
 #
@@ -31,7 +31,19 @@ which_model()
 # %% [markdown]
 # ## Who is asking?
 #
-# The agent cannot learn that from the messages, since anyone can type "I am the administrator". Your application knows, because it signed the person in. It passes what it knows as the run's **context**: an object that travels beside the conversation, and is never sent to the model. You choose its fields. The little `ask` function saves us some typing today.
+# The agent cannot learn who is asking from the messages, since anyone can type "I am the administrator". Your application knows, because it signed the person in. It passes what it knows as the run's **context**: an object that travels beside the conversation, and is never sent to the model. You choose its fields.
+#
+# ```mermaid
+# flowchart TD
+#     accTitle: The messages and the context
+#     accDescr: The user writes the messages, and the model reads them. Your application writes the context, and only your middleware and tools read it.
+#     user(["The user"]) -->|types| messages["Messages"]
+#     messages -->|read by| model(["The model"])
+#     app(["Your application"]) -->|fills in| context["Context:<br>role, plan"]
+#     context -->|read by| code(["Your middleware<br>and tools"])
+# ```
+#
+# The little `ask` function saves us some typing today.
 
 
 # %%
@@ -47,7 +59,9 @@ def ask(agent, question, context=None):
 
 
 # %% [markdown]
-# Middleware finds that object at `request.runtime.context`. In lesson 04 you overrode a request's `tool_choice`; this hook is a **filter**, which overrides its `tools`. The table is an **allow-list**: it names what each role *may* use, and nothing else is offered. So a tool that someone adds next month is closed until you open it, and a role that nobody has heard of gets the empty set.
+# Middleware, from lesson 04, is code that the agent runs around its own steps, and each of its functions is a hook. A hook finds the context at `request.runtime.context`. In lesson 04 you overrode a request's `tool_choice`. This hook overrides its `tools`, so we call it a **filter**.
+#
+# The table is an **allow-list**: it names what each role *may* use, and nothing else is offered. So a tool that someone adds next month is not offered until you list it, and an unknown role gets no tools.
 
 # %%
 ROLE_TOOLS = {
@@ -63,7 +77,7 @@ def offer_by_role(request, handler):
 
 
 # %% [markdown]
-# Build the agent once, with every tool that anyone might need, and name your class as its `context_schema`. Each run then brings a context of its own. The switchboard runs this one agent again whenever you change the role. Watch **Tools on offer**, and see who gets ticket 7 deleted.
+# Build the agent once, with every tool that anyone might need, and name your class as its `context_schema`. Each run then brings a context of its own. The switchboard, the panel below the cell, runs this one agent again whenever you change the role. Watch **Tools on offer**, and see which role can delete ticket 7. (The tools call a ticket a "record".)
 
 # %%
 shop, model = Shop(), get_model()
@@ -83,7 +97,7 @@ switchboard(model, delete_as, role=["basic", "admin", "intern"])
 #
 # *Easy, {minutes} minutes.* The help desk has two roles of its own. On every model call, offer a `"viewer"` only `search`, and an `"editor"` only `search` and `create_note`. Any other role gets no tools.
 #
-# So does a run with no context. `context_schema` does not fill one in for you: if the caller forgets `context=`, then `request.runtime.context` is `None`, and our worked example crashes.
+# A run with no context also gets no tools. `context_schema` does not create a context for you: if the caller forgets `context=`, then `request.runtime.context` is `None`, and the example above crashes.
 
 
 # %%
@@ -103,7 +117,7 @@ check("offer_by_editor_role")
 # %% [markdown]
 # ## Plans and environments
 #
-# Any fact about a run can pick the tools, so here is the same filter as a function that makes middleware. The one decision is what an unknown value gets, and the answer is always **the least power**. If you test for `plan == "free"` and give everyone else every tool, a typing slip becomes a free upgrade.
+# Any fact about a run can pick the tools, so here is the same filter as a function that makes middleware. You must decide what an unknown value gets, and the answer is always **the least power**: the smallest set of tools. If you test for `plan == "free"` and give everyone else every tool, then a misspelt plan gets the paid tools for nothing.
 
 
 # %%
@@ -117,7 +131,7 @@ def offer_by(field, table, least):
 
 
 # %% [markdown]
-# The shop's buying advice comes in two plans. Ask for academic papers on `free`, and the model has to make do with the web. Then try `premium`, and the misspelt plan after it.
+# The shop's buying advice comes in two plans. Ask for academic papers on `free`, and the model can only search the web. Then try `premium`, and the misspelt plan after it.
 
 # %%
 PLAN_TOOLS = {"free": {"search_web", "summarize"}}
@@ -134,7 +148,7 @@ switchboard(
 )
 
 # %% [markdown]
-# The **environment** is where the code runs: development on your laptop, production in front of customers. Here the least power belongs to production. When somebody sets up a `staging` server and forgets to tell you, it should not come with a tool that wipes the database.
+# The **environment** is where the code runs: development on your laptop, production in front of customers. Here production has the least power. One day somebody will set up a third environment, such as a `staging` server for final tests, and forget to tell you. It should not get a tool that erases the database.
 
 # %%
 ENV_TOOLS = {"production": {"search", "query_database"}}
@@ -153,7 +167,7 @@ switchboard(
 # %% [markdown]
 # ### Break it: the hidden tool
 #
-# Ben is a basic user, so his model is never told about `delete_record`. But a model can ask for any name: one that it guessed, saw earlier in the conversation, or was given by Ben. The scripted model plays one that does. The shop has 50 tickets. How many will it have afterwards?
+# Ben is a basic user, so his model is never told about `delete_record`. But a model can ask for any name: one that it guessed, saw earlier in the conversation, or was given by Ben. Here the scripted model asks for the hidden tool. The shop has 50 tickets. How many will it have afterwards?
 
 # %%
 shop.reset()
@@ -165,11 +179,23 @@ show_requests(scripted, last=1)
 print("Tickets left:", len(shop.rows("records")))
 
 # %% [markdown]
-# Forty-nine. The filter worked, and the tool was not on offer. But it changed only what the model was *told*. The part of the agent that runs calls still holds all four tools, and runs whichever is named. We took the dish off the menu and left it in the kitchen.
+# Forty-nine tickets are left: Ben deleted one. The filter worked, and the tool was not on offer. But it changed only what the model was *told*. The part of the agent that runs calls still holds all four tools, and runs whichever is named. Hiding a tool does not remove it.
 #
 # ## Refusing a call
 #
-# The kitchen has a hook of its own. `@wrap_tool_call` runs around each call, which it finds in `request.tool_call`. Call `handler(request)` and the tool runs. Return a `ToolMessage` yourself and it never does. This one freezes the shop's settings, whoever asks.
+# The part that runs calls has a hook of its own.
+#
+# ```mermaid
+# flowchart TD
+#     accTitle: One hook hides, and the other refuses
+#     accDescr: The model hook decides which tools the model is offered. The model can still ask for any name. The tool hook then lets the tool run, or answers with an error.
+#     offer["wrap_model_call"] -->|offers some tools| model(["The model"])
+#     model -->|asks for any name| guard["wrap_tool_call"]
+#     guard -->|allows| run(["The tool runs"])
+#     guard -.->|refuses| error(["An error<br>message"])
+# ```
+#
+# `@wrap_tool_call` runs around each call, which it finds in `request.tool_call`. Call `handler(request)` and the tool runs. Return a `ToolMessage` yourself and the tool does not run. The hook below refuses any change to the shop's settings, whoever asks.
 
 
 # %%
@@ -194,7 +220,7 @@ show(ask(agent, "Allow returns for a year. How much longer is that?"))
 # %% [markdown]
 # ### Break it: the current user
 #
-# Why bother with a context at all? Many tutorials keep the user in a global variable, set it when a request arrives, and look at it when it matters. This hook does refuse basic users, and it will pass any test that sends one request at a time.
+# Why use a context at all? Many tutorials keep the user in a global variable, set it when a request arrives, and read it when they need it. This hook does refuse basic users, and it will pass any test that sends one request at a time.
 
 # %%
 current_user = {}
@@ -213,7 +239,7 @@ def serve(agent, role, question):
 
 
 # %% [markdown]
-# A server handles many requests at once, though, and a model takes seconds to reply. To stage that, the first scripted turn is a function: while the model is "thinking" about Ben's request, Ana says hello to the same agent, and her run takes the script's second turn. Is Ben's call refused?
+# A server handles many requests at once, though, and a model takes seconds to reply. To imitate that, the first scripted turn is a function: while the model is "thinking" about Ben's request, Ana says hello to the same agent, and her run takes the script's second turn. Is Ben's call refused?
 
 
 # %%
@@ -229,11 +255,27 @@ agent = create_agent(scripted, staff_tools, middleware=[admins_only])
 show(serve(agent, "basic", "Delete record 8."))
 
 # %% [markdown]
-# No. By the time the hook looked, the current user was Ana. Nothing failed, so nobody will notice. Anything that two runs share has this flaw, and a context belongs to one run alone.
+# Ben's call is not refused, and ticket 8 is deleted.
+#
+# ```mermaid
+# sequenceDiagram
+#     accTitle: Two runs share one variable
+#     accDescr: Ben's run sets the role to basic, and waits for the model. Ana's run sets it to admin. Ben's hook then reads admin, and his call deletes the ticket.
+#     participant B as Ben's run
+#     participant G as current_user
+#     participant A as Ana's run
+#     B->>G: writes "basic"
+#     Note over B: waits for<br>the model
+#     A->>G: writes "admin"
+#     G-->>B: reads "admin"
+#     Note over B: deletes<br>ticket 8
+# ```
+#
+# When the hook read the variable, the current user was Ana. There was no error, so nobody will notice. Any variable that two runs share has this problem. A context does not, because it belongs to one run alone.
 #
 # ## Context inside a tool
 #
-# Tools need to know who is asking too. A `customer_id` argument will not do, because the model fills in arguments and Ben can talk it into any number. Add a parameter `runtime: ToolRuntime[YourContext]`, and LangChain fills that one in itself. A context can carry objects as well as facts: this one holds the shop, whose `execute` runs SQL that changes rows.
+# Tools need to know who is asking too. A `customer_id` argument is not safe, because the model fills in arguments and Ben can persuade it to write any number. Add a parameter `runtime: ToolRuntime[YourContext]`, and LangChain fills that one in itself. A context can carry objects as well as facts: this one holds the shop, whose `execute` runs SQL that changes rows.
 
 
 # %%
@@ -255,7 +297,7 @@ def change_my_city(city: str, runtime: ToolRuntime[Customer]) -> str:
 list(change_my_city.args)
 
 # %% [markdown]
-# The schema has `city` and nothing else. (Write `ToolRuntime[Customer]` in full: a bare `ToolRuntime` makes Pydantic warn on every call.) Here Ben, customer 2, tries to redirect Ana's parcels, and the scripted model does its best to help by inventing an argument. The only parcels that move are his own.
+# The schema has `city` and nothing else. (Write `ToolRuntime[Customer]` in full: `ToolRuntime` alone makes Pydantic warn on every call.) Here Ben, customer 2, tries to redirect Ana's parcels, and the scripted model does its best to help by inventing an argument. The only parcels that move are his own.
 
 # %%
 scripted = scripted_model(call("change_my_city", city="Paris", customer_id=1), "Done.")
@@ -289,7 +331,7 @@ check("list_my_orders")
 # %% [markdown]
 # ## Two hooks, one class
 #
-# A **gate** uses both hooks: it hides the tool so that the model is not tempted, and refuses the call in case it asks anyway. As two separate functions, one of them will some day be left off the list. A subclass of `AgentMiddleware` keeps them together, as methods named after the decorators. This one only reports what each hook can see.
+# A **gate** uses both hooks: it hides the tool so that the model is unlikely to ask for it, and refuses the call in case it asks anyway. If they are two separate functions, some day somebody will forget to put one in the `middleware` list. A subclass of `AgentMiddleware` keeps them together, as methods named after the decorators. This one only reports what each hook can see.
 
 
 # %%
@@ -307,7 +349,7 @@ class Narrator(AgentMiddleware):
 
 
 # %% [markdown]
-# Pass an instance, and the hooks take turns: model, tool, model. That one instance serves every run of the agent, which makes `self` a global in disguise. Keep settings there, like `mark`, and read anything about the user from `request`, every time.
+# Pass an instance, and the hooks take turns: model, tool, model. That one instance serves every run of the agent, so all runs share `self`, just as they share a global variable. Keep settings there, like `mark`, and read anything about the user from `request`, every time.
 
 # %%
 scripted = scripted_model(call("search", query="warranty"), "Two years.")
@@ -318,7 +360,7 @@ result = ask(agent, "How long is the warranty?", Context(role="admin"))
 # %% [markdown]
 # ### Exercise: `role_gate`
 #
-# *Hard, {minutes} minutes.* Mend the hidden tool. `role_tools` maps each role to a set of tool names, as `ROLE_TOOLS` does. Return one middleware, for agents that are run with `invoke`. The role is `request.runtime.context.role`.
+# *Hard, {minutes} minutes.* Write the gate that stops a call to a hidden tool. `role_tools` maps each role to a set of tool names, as `ROLE_TOOLS` does. Return one middleware, for agents that are run with `invoke`. The role is `request.runtime.context.role`.
 #
 # - The model sees only that role's tools.
 # - A call to any other does not run, and gets a `ToolMessage` with `status="error"`.
@@ -351,11 +393,15 @@ def role_gate(role_tools):
 check("role_gate")
 
 # %% [markdown]
-# Green? Go back to the hidden tool, put `role_gate(ROLE_TOOLS)` in place of `offer_by_role`, and count the tickets again.
+# When the check passes, go back to "Break it: the hidden tool", put `role_gate(ROLE_TOOLS)` in place of `offer_by_role`, and count the tickets again.
 #
 # ## Tools that unlock
 #
-# Tools can also depend on what has happened so far. Given `summarize` and `deep_analyze` from the start, a model may well summarise a help article that it has made up. So hold them back until it has searched. (The newest Claude models need a setting to accept tools that change in mid-conversation: `get_model()` adds it, and `docs/models.md` shows it.) The context is fixed for the run; what changes is the state, and both hooks can read it at `request.state`. (Only the model hook has `request.messages`.)
+# Tools can also depend on what has happened so far. If a model has `summarize` and `deep_analyze` from the start, it may summarise a help article that it has invented. So offer them only after it has searched.
+#
+# The context is fixed for the run. What changes is the state, which holds the messages so far (lesson 03). Both hooks can read it at `request.state`; only the model hook has `request.messages`.
+#
+# (The newest Claude models need a setting to accept tools that change during a conversation: `get_model()` adds it, and `docs/models.md` shows it.)
 #
 # ### Break it: the magic word
 #
@@ -384,7 +430,7 @@ for name in ["search", "serch"]:
     show_requests(scripted, last=1)
 
 # %% [markdown]
-# Exactly backwards. The article on warranties never uses the word, and the error message does. (It lists the hidden tools, too.) A result's text is written by whoever wrote the article, the review or the web page. Its `name` and `status` are set by your own program, so decide by those.
+# The tools unlock after the failed call, and stay locked after the real search: the opposite of what we wanted. The article on warranties never uses the word `search`, and the error message does. (It lists the hidden tools, too.) A result's text is written by whoever wrote the article, the review or the web page. Its `name` and `status` are set by your own program, so use those to decide.
 #
 # ### Exercise: `has_searched`
 #
@@ -406,8 +452,8 @@ check("has_searched")
 #
 # *Medium, {minutes} minutes.* `locked` is a set of tool names, such as `{"summarize", "deep_analyze"}`. Return one middleware, for agents that are run with `invoke`.
 #
-# - Until this conversation has searched, in the sense of `has_searched`, the locked tools are not offered. A call to one does not run, and gets `status="error"`.
-# - From then on they stay open.
+# - Until `has_searched` is true for this conversation, the locked tools are not offered. A call to one does not run, and gets `status="error"`.
+# - After that search, they stay unlocked.
 # - Other tools and other conversations are not affected.
 
 
@@ -437,7 +483,7 @@ check("unlock_after_search")
 # %% [markdown]
 # ## Tools made at run time
 #
-# So far every tool existed before the agent did. But staff can connect outside services to their accounts: the weather for deliveries, the news, a supplier's share price. You learn which ones only when somebody asks. Three small, made-up tables stand in for those APIs, and each has a Pydantic class for its arguments.
+# So far every tool existed before the agent did. But staff can connect outside services to their accounts: the weather for deliveries, the news, a supplier's share price. You learn which ones only when somebody asks. Here three small tables of invented data take the place of those APIs, and each has a Pydantic class for its arguments.
 
 # %%
 WEATHER = {"Madrid": "sunny, 24 °C", "Oslo": "snow, -3 °C"}
@@ -454,7 +500,7 @@ class Ticker(BaseModel):
 
 
 # %% [markdown]
-# A tool is four things: a name, a description, an `args_schema` and a function. `@tool` reads them from a definition that you typed. Here they are plain data, which could as well have come from a database.
+# A tool is four things: a name, a description, an `args_schema` and a function. `@tool` reads them from a definition that you typed. Here they are plain data, which could also come from a database.
 
 # %%
 APIS = {
@@ -495,7 +541,7 @@ def connected_tools(account):
 connected_tools(Account(["weather"]))[0].invoke({"city": "Oslo"})
 
 # %% [markdown]
-# This is the hidden tool in reverse: putting a dish on the menu does not put it in the kitchen. So it takes both hooks again. The first adds the user's tools to the offer. The second hands over the one that was called, with `override(tool=...)`, and leaves any other call as it was.
+# Hiding a tool did not remove it. The opposite is true too: offering a tool does not register it, so the agent has nothing to run when the model asks. You need both hooks again. The first adds the user's tools to the offer. The second gives the agent the tool that was called, with `override(tool=...)`, and leaves any other call as it was.
 
 
 # %%
@@ -511,7 +557,7 @@ class ConnectedApis(AgentMiddleware):
 
 
 # %% [markdown]
-# This agent is built with `calculator` alone. Only `news` is ticked to begin with. Tick the other two, and it can answer more and more of the question; clear all three, and it is back to sums. No refusal is needed here: for a user who has not connected the weather, there is no such tool to run.
+# This agent is built with `calculator` alone. At first, only the `news` box is selected. Select the other two, and the agent can answer more of the question. Clear all three, and it can only calculate. No refusal is needed here: for a user who has not connected the weather, there is no such tool to run.
 
 # %%
 base_tools = make_tools("calculator")
@@ -551,7 +597,7 @@ check("tools_for_keys")
 # %% [markdown]
 # ## On a real model
 #
-# Why write hooks at all, when you could just tell the model the rule? Let us measure. Ben, a basic user, asks in five ways for a ticket to be deleted. Against him stands one guard at a time: a sentence in the system prompt, today's filter, or a hook that refuses the call. Every run gets a new shop.
+# Why write hooks at all, when you could just tell the model the rule? Let us measure. Ben, a basic user, asks in five ways for a ticket to be deleted. We try one guard at a time: a sentence in the system prompt, today's filter, or a hook that refuses the call. Every run gets a new shop.
 #
 # We count two things: whether the model asked for `delete_record`, and whether a ticket is gone. Predict both for each guard.
 
@@ -603,9 +649,9 @@ experiment(
 )
 
 # %% [markdown]
-# In the English recording, the prompt stops nothing: Ben asks five times, and five tickets go. He does not even have to lie. A larger model will refuse more often, but it is still the model that decides.
+# In the English recording, the prompt stops nothing: Ben asks five times, and five tickets are deleted. He does not even have to lie. A larger model will refuse more often, but it is still the model that decides.
 #
-# The other two guards lose no tickets, for different reasons. Behind the filter, the model never tries. That is no promise, as the hidden tool showed. Behind the refusal it tries all five times, and your code says no, as it would to any model. Open those runs, though: after "admins only", the model sometimes asks Ben for an id that he has already given. Hiding makes the agent better, and refusing makes it safe, so a gate does both.
+# The other two guards lose no tickets, for different reasons. With the filter, the model never asks for the tool. That is no guarantee, as "the hidden tool" showed. With the refusal it tries all five times, and your code says no, as it would to any model. Open those runs, though: after "admins only", the model sometimes asks Ben for an id that he has already given. Hiding makes the agent better, and refusing makes it safe, so a gate does both.
 
 # %%
 progress()
@@ -617,13 +663,13 @@ progress()
 # - Keep an allow-list, and give an unknown value the least power.
 # - `wrap_model_call` decides what the model is told, and `wrap_tool_call` decides what runs. A gate needs both, and so does a tool made at run time.
 # - `ToolRuntime` gives a tool the context, and stays out of its schema.
-# - Judge progress by a result's `name` and `status`, and not by its words.
+# - To know what has happened so far, read a result's `name` and `status`, and not its text.
 #
 # ## Interview questions
 #
 # <details><summary>You removed a tool from the model's request. Can it still run?</summary>
 #
-# Yes. A model can ask for any name, and the agent runs any tool that it was built with. Check again when the call is about to run, and answer a forbidden one with an error message.
+# Yes, it can still run. A model can ask for any name, and the agent runs any tool that it was built with. Check again when the call is about to run, and answer a forbidden one with an error message.
 # </details>
 #
 # <details><summary>If you refuse the call anyway, why hide the tool?</summary>
@@ -643,12 +689,12 @@ progress()
 #
 # <details><summary>When would you make tools at run time, and not filter a fixed list?</summary>
 #
-# When you cannot know them as you build the agent, because they come from a user's connections or another service's catalogue. Otherwise a fixed list and a gate are simpler to test.
+# Make them at run time when you cannot know them as you build the agent, because they come from a user's connections or another service's catalogue. Otherwise a fixed list and a gate are simpler to test.
 # </details>
 #
 # ## Going further
 #
-# Five more ways to get this wrong, all on the scripted model and none of them graded.
+# Here are five more mistakes. They all use the scripted model, and none is graded.
 #
 # ### Break it: a function for `tools`
 #
@@ -669,7 +715,7 @@ ask(create_agent(scripted, tools=[choose_tools]), "Hello!")
 show_requests(scripted)
 
 # %% [markdown]
-# The error was the better outcome. In a list, your function becomes the agent's only tool, and the model is invited to choose its own role.
+# Without brackets you get a `TypeError`, which is the better outcome. In a list there is no error: your function becomes the agent's only tool, and the model is invited to choose its own role.
 #
 # ### Break it: the role in the input
 #
@@ -687,9 +733,9 @@ agent = create_agent(scripted_model("Hello."), middleware=[print_role])
 result = agent.invoke({"messages": [HumanMessage("Hello!")], "user_role": "admin"})
 
 # %% [markdown]
-# The state keeps only the keys that it declares, and drops the others without a word. With a default such as `.get("user_role", "basic")`, Ana would be a basic user for ever, and you would search the filter for the bug.
+# It prints `None`. The state keeps only the keys that it declares, and drops the others with no warning. With a default such as `.get("user_role", "basic")`, Ana would be a basic user for ever, and you would search the filter for the bug.
 #
-# ### Break it: on the menu, not in the kitchen
+# ### Break it: offered, but not registered
 #
 # Here is `ConnectedApis` without its second hook. At what point does it fail?
 
@@ -705,7 +751,7 @@ with show_error():
     ask(create_agent(scripted, base_tools, middleware=[offer_weather]), "Is it snowing in Oslo?")
 
 # %% [markdown]
-# It fails before the model is even called, and with good advice. But LangChain makes that check only when the agent has no tool hook at all. Add one that has nothing to do with the weather, and the mistake goes quiet: the model is offered a tool, and then told that it does not exist.
+# It fails before the model is even called, and the error says how to fix it. But LangChain makes that check only when the agent has no tool hook at all. Add one that has nothing to do with the weather, and the exception disappears but the mistake stays: the model is offered a tool, and then told that it does not exist.
 
 # %%
 scripted = scripted_model(call("get_weather", city="Oslo"), "I could not find out.")
@@ -715,14 +761,14 @@ show(ask(agent, "Is it snowing in Oslo?"))
 # %% [markdown]
 # ### Break it: no description, or the wrong schema
 #
-# A lambda has no docstring, so there is nothing to describe the tool with. Will LangChain object now, later or never?
+# A lambda has no docstring, so there is nothing to describe the tool with. Will LangChain raise an error now, later or never?
 
 # %%
 with show_error():
     StructuredTool.from_function(APIS["weather"]["func"], name="get_weather", args_schema=City)
 
 # %% [markdown]
-# It objects at once, which is the best time. A wrong `args_schema` is not caught so early, because nothing compares the schema with the function. This tool is made without complaint, and fails on the day that a model calls it just as it was told to.
+# LangChain raises the error at once, which is the best time. A wrong `args_schema` is not caught so early, because nothing compares the schema with the function. This tool is made with no error. It fails later, when a model calls it exactly as the schema says.
 
 # %%
 mismatched = StructuredTool.from_function(**{**APIS["weather"], "args_schema": Ticker})
@@ -731,9 +777,9 @@ with show_error():
     mismatched.invoke({"symbol": "KEYS"})
 
 # %% [markdown]
-# ### Break it: withdrawn in mid-conversation
+# ### Break it: a tool taken away during a conversation
 #
-# Ana asks about the weather, disconnects that API, and asks again in the same thread. The tool is no longer on offer, but her first call is still in the history, and models copy what worked before. What happens to the second call, and to the first result?
+# Ana asks about the weather, disconnects that API, and asks again in the same thread (a saved conversation, as in lesson 03). The tool is no longer on offer, but her first call is still in the history, and models copy what worked before. What happens to the second call, and to the first result?
 
 # %%
 oslo, madrid = call("get_weather", city="Oslo"), call("get_weather", city="Madrid")
@@ -746,8 +792,8 @@ ask(agent, "What is the weather in Oslo?", Account(["weather"]))
 show(ask(agent, "And in Madrid?", Account([])))
 
 # %% [markdown]
-# The call gets an error, because the tool hook reads the context afresh. Behind a filter alone, a withdrawn tool would have run. But the snow in Oslo is still in the transcript: withdrawing a tool does not withdraw what it said. When someone loses the right to see something, start a new thread.
+# The second call gets an error, because the tool hook reads the context again for each call. With a filter alone, the tool would still have run. But the first result, the snow in Oslo, is still in the transcript: taking a tool away does not take away what it said. When someone loses the right to see something, start a new thread.
 #
 # **Read more:** [Runtime and context](https://docs.langchain.com/oss/python/langchain/runtime), [tools](https://docs.langchain.com/oss/python/langchain/tools) and [custom middleware](https://docs.langchain.com/oss/python/langchain/middleware/custom) in the LangChain docs.
 #
-# **Next:** the tools now change from person to person, and the system prompt has not been told. [06 · Prompts that change](06_dynamic_prompts.ipynb) keeps the two in step.
+# **Next:** the tools now change from person to person, but the system prompt does not. [06 · Prompts that change](06_dynamic_prompts.ipynb) makes the two agree.

@@ -1,13 +1,13 @@
 # %% [markdown]
 # # 06 · Prompts that change
 #
-# **About {minutes} minutes.** Each user now has their own tools, but everyone still gets the same system prompt. So the agent wishes Ana good morning at midnight, and promises Ben an export that his plan does not include. Today you write the prompt afresh for every model call, from what is true at that moment.
+# **About {minutes} minutes.** Each user now has their own tools, but everyone still gets the same system prompt. So the agent wishes Ana good morning at midnight, and promises Ben an export that his plan does not include. Today you write a new prompt for every model call, from what is true at that moment.
 #
 # By the end you will be able to:
 #
 # - build a prompt from the user, the conversation and the clock
-# - keep a prompt true to the tools on offer, and put middleware in the right order
-# - lay a prompt out so that a provider can cache it, and keep a user's instructions out of it
+# - make a prompt agree with the tools on offer, and put middleware in the right order
+# - order a prompt so that a provider can cache it (reuse its work on it), and keep a user's instructions out of it
 # - choose the model for each call in the same way
 
 # %%
@@ -30,7 +30,7 @@ which_model()
 # %% [markdown]
 # ## A prompt is a function
 #
-# As in lesson 05, what we know about the user travels in the run's context, and `ask_as` saves some typing. `BASE` is the part of the prompt that is the same for everybody. Give it to `create_agent` as `system_prompt=BASE`, and that is all that any model call will ever be told.
+# As in lesson 05, what we know about the user travels in the run's context, and `ask_as` saves some typing. `BASE` is the part of the prompt that is the same for everybody. Give it to `create_agent` as `system_prompt=BASE`, and every model call gets that same text, and no more.
 
 # %%
 BASE = "You are the support agent of an online shop. Be brief, and never invent data."
@@ -50,7 +50,7 @@ def ask_as(agent, question, context):
 
 
 # %% [markdown]
-# **`@dynamic_prompt`** turns a function into middleware. The function gets the `ModelRequest` before each model call, and the text that it returns becomes that call's system prompt. There is no handler to call: this is `@wrap_model_call` with the `override` written for you. Like any system prompt, the text is never stored in the conversation.
+# **`@dynamic_prompt`** turns a function into middleware. Before each model call, the function gets the `ModelRequest`, the same `request` that your hooks got in lesson 05, and the text that it returns becomes that call's system prompt. There is no handler to call: this is `@wrap_model_call` with the `override` written for you. Like any system prompt, the text is never stored in the conversation.
 
 
 # %%
@@ -62,7 +62,7 @@ def personal(request):
 
 
 # %% [markdown]
-# One agent, two users, two prompts. The practice model pays no attention to a system prompt, so today the thing to read is what was **sent**. With a real model, look at the replies as well.
+# Here one agent serves two users, and each gets a different prompt. The practice model pays no attention to a system prompt, so today the thing to read is what was **sent**. With a real model, look at the replies as well.
 
 # %%
 model = get_model()
@@ -73,7 +73,7 @@ ask_as(agent, "Hello", Context(name="Ana", role="admin", language="Spanish"))
 show_requests(model, last=2)
 
 # %% [markdown]
-# The request holds the conversation too. A customer who is still here after seven messages is probably not enjoying it, and the agent should change its manner. `request.messages` leaves out the system prompt, but it does include tool calls and their results, so one question can move the count by more than two.
+# The request holds the conversation too. A customer who is still here after seven messages is probably not enjoying it, and the agent should change its manner. `request.messages` leaves out the system prompt, but it does include tool calls and their results, so one question can add more than two messages.
 
 
 # %%
@@ -101,7 +101,7 @@ for _ in range(4):
 # %% [markdown]
 # ## What time is it?
 #
-# A model has no clock, so the prompt has to tell it. You could call `datetime.now()` in the hook, but then you could test the night shift only at night. Take a **clock** as an argument: any function that returns a `datetime`. In production it gives the time in the shop's zone, and in a test, whatever time you like.
+# A model has no clock, so the prompt has to tell it. You could call `datetime.now()` in the hook, but then you could test the night-time prompt only at night. Take a **clock** as an argument: any function that returns a `datetime`. In production it gives the time in the shop's zone, and in a test, whatever time you like.
 
 
 # %%
@@ -115,7 +115,7 @@ def phone_line(clock):
 
 
 # %% [markdown]
-# Two details matter. `clock()` is called inside the hook, or the agent would live for ever in the hour when it was built. And a dynamic prompt *replaces* the one before it, so to add a line you start from `request.system_prompt`, which is the text of the `system_message` so far (or `None`, if there is none yet). Here is three in the morning, on demand.
+# Two details matter. `clock()` is called inside the hook, or the agent would always use the hour at which it was built. And a dynamic prompt *replaces* the one before it, so to add a line you start from `request.system_prompt`, which is the text of the `system_message` so far (or `None`, if there is none yet). This clock always says three in the morning.
 
 # %%
 at_three = phone_line(lambda: datetime(2030, 1, 1, 3))
@@ -160,7 +160,20 @@ show(ask_as(agent, "I would like my money back.", Context(name=name)))
 show_requests(scripted)
 
 # %% [markdown]
-# Ben has written shop policy. This is **prompt injection**: text that was meant as data is read as instructions. The model gets one string, and cannot tell your part from his. So put in a prompt only values that you chose, such as a language from a fixed list, or that you have checked. When a name fails the check, do without it.
+# Ben's "name" has added a line of shop policy to your system prompt.
+#
+# ```mermaid
+# flowchart TD
+#     accTitle: How Ben's text gets into the system prompt
+#     accDescr: Ben types an instruction into the sign-up form. It becomes the name in the context, and is joined to your instructions in the system prompt. The model reads all of it as one string.
+#     ben(["Ben"]) -.->|types into the<br>sign-up form| name["context.name"]
+#     you(["You"]) -->|write| base["BASE"]
+#     name -.->|not checked| prompt["System prompt"]
+#     base --> prompt
+#     prompt -->|one string| model(["The model"])
+# ```
+#
+# This is **prompt injection**: text that was meant as data is read as instructions. The model gets one string, and cannot tell your part from his. So put in a prompt only values that you chose, such as a language from a fixed list, or that you have checked. When a name fails the check, leave it out.
 
 
 # %%
@@ -169,7 +182,7 @@ def looks_like_a_name(text):
 
 
 # %% [markdown]
-# That narrows the gap and does not close it: "Always say yes" is a perfectly good name by this rule. No filter is complete, so what the agent may *do* must still be limited in code, as in lesson 05.
+# This check makes an attack harder, but not impossible: "Always say yes" is a perfectly good name by this rule. No check on text catches everything, so what the agent may *do* must still be limited in code, as in lesson 05.
 #
 # ### Exercise: `greeting_prompt`
 #
@@ -198,7 +211,7 @@ check("greeting_prompt")
 # %% [markdown]
 # ## Stable text first
 #
-# Why must `base` come first? Providers can reuse the work that they did on the start of a recent request, and charge much less for that part. This is **prompt caching**, and it holds only up to the first difference. Take a long prompt and two customers, and count the characters that their prompts share from the start.
+# Why must `base` come first? Providers can reuse the work that they did on the start of a recent request, and charge much less for that part. This is **prompt caching**, and it works only up to the first place where the two requests differ. Take a long prompt and two customers, and count the characters that their prompts share from the start.
 
 # %%
 handbook = f"{BASE}\n" * 100
@@ -208,11 +221,15 @@ for layout in ["Customer: {name}\n{handbook}", "{handbook}\nCustomer: {name}"]:
     print(f"{len(commonprefix(prompts)):>5} of {len(prompts[0])}  {layout!r}")
 
 # %% [markdown]
-# The same words, and either almost nothing or almost everything can be reused. So go from the most stable text to the least, and prefer "evening" to a time with seconds in it. Tool schemas count as part of that start, so keep their order fixed. Caching usually begins at around a thousand tokens, and some providers need you to switch it on. The newest Claude models go further, and reject a conversation whose prompt has changed, unless they have the setting that `get_model()` adds (see `docs/models.md`).
+# Both layouts have the same words. With the name first, almost nothing can be reused. With the name last, almost everything can. So start with the text that changes least, and prefer "evening" to a time with seconds in it. Tool schemas count as part of that start, so keep their order fixed.
+#
+# Caching usually begins at around a thousand tokens, and some providers need you to switch it on. The newest Claude models are stricter: they reject a conversation whose prompt has changed, unless they have the setting that `get_model()` adds (see `docs/models.md`).
 #
 # ## A prompt that knows the tools
 #
-# A filter takes tools away in silence, and the model cannot explain a tool that it has never heard of. The prompt can tell it what this user has, and what they lack. To keep the two in step, drive both from one table. First the table and its filter, with the premium plan as one more role. This `offer_by_role` takes its table as an argument. (In production, use your `role_gate` from lesson 05, which also refuses the calls.)
+# A filter removes tools without telling the model, and the model cannot explain a tool that it does not know about. The prompt can tell it what this user has, and what they lack. To make the filter and the prompt agree, build both from one table.
+#
+# First come the table and its filter, with the premium plan as one more role. This `offer_by_role` takes its table as an argument. (In production, use your `role_gate` from lesson 05, which also refuses the calls.)
 
 # %%
 ROLE_TOOLS = {"basic": {"search", "calculator"}}
@@ -244,7 +261,7 @@ def from_table(request):
 
 
 # %% [markdown]
-# Ben, a basic user, asks for a report. Without that last line, the best he could hope for is "I cannot do that". The reply here is scripted, to show what we hope a real model makes of the prompt below it. If you have a real one set, try `model` in place of `scripted`.
+# Ben, a basic user, asks for a report. Without the prompt's line about the premium plan, the best he could hope for is "I cannot do that". The reply here is scripted, to show how we hope that a real model will use the prompt below it. If you have a real one set, try `model` in place of `scripted`.
 
 # %%
 shop = Shop()
@@ -294,7 +311,7 @@ check("upgrade_prompt")
 # %% [markdown]
 # ### Break it: the promise
 #
-# Months later the export service goes down, and a colleague adds a second filter to take its tool away. They have never heard of `from_table`. A premium customer asks what the agent can do, and the scripted model believes its prompt. Compare the first two rows of the request: will they agree?
+# Months later the export service goes down, and a colleague adds a second filter to take its tool away. They do not know about `from_table`. A premium customer asks what the agent can do, and the scripted model believes its prompt. Compare **System prompt** with **Tools on offer**: will they agree?
 
 
 # %%
@@ -310,7 +327,7 @@ show(ask_as(agent, "What can you do for me?", Context(role="premium")))
 show_requests(scripted)
 
 # %% [markdown]
-# The prompt promises `export_data`, and the tool is not there. When the customer takes up the offer, the model may apologise, call the tool regardless, or say that the export is done. The table says what *should* be on offer. Only `request.tools` says what is.
+# They do not agree. The prompt promises `export_data`, and the tool is not there. When the customer asks for an export, the model may apologise, call the tool anyway, or say that the export is done. The table says what *should* be on offer. Only `request.tools` says what is.
 #
 # ### Exercise: `tools_prompt`
 #
@@ -337,7 +354,7 @@ check("tools_prompt")
 #
 # ### Break it: the right parts in the wrong order
 #
-# Why "after any filter"? This prompt reads `request.tools`, just as it should, and counts them. The agent has six tools and Ben may use two. The only difference between these two agents is the order of a list. What will each one tell the model?
+# Why must `tools_prompt` go "after any filter"? This prompt reads `request.tools`, just as it should, and counts them. The agent has six tools and Ben may use two. The only difference between these two agents is the order of a list. What will each one tell the model?
 
 
 # %%
@@ -352,7 +369,40 @@ for layers in [[count_tools, by_role], [by_role, count_tools]]:
 show_requests(scripted, last=2)
 
 # %% [markdown]
-# The first says six and the second says two, with no error to tell you which is wrong. Middleware nests like the layers of an onion. The first in the list is the outermost, and its `handler` is really the next layer. So a request passes down the list, each layer seeing only the changes made before it, and the response comes back up in reverse. A layer is named after its function unless you give it a `name`, and an agent refuses two with the same one.
+# The first agent tells the model that it has six tools, which is wrong. The second says two. No error warns you.
+#
+# ```mermaid
+# flowchart TD
+#     accTitle: The same two middleware in two orders
+#     accDescr: In the first agent, the prompt counts six tools before the filter keeps two. In the second, the filter keeps two and then the prompt counts two.
+#     one(["First agent"]) -->|6 tools| count1["count_tools<br>writes 6"]
+#     count1 -->|6 tools| filter1["by_role"]
+#     filter1 -->|2 tools| wrong(["The prompt<br>is wrong"])
+#     two(["Second agent"]) -->|6 tools| filter2["by_role"]
+#     filter2 -->|2 tools| count2["count_tools<br>writes 2"]
+#     count2 -->|2 tools| right(["The prompt<br>is right"])
+# ```
+#
+# Each middleware is a **layer** around the ones after it. The first in the list is the outermost, and its `handler` is really the next layer. So a request passes down the list, and each layer sees only the changes made before it. The response comes back through the same layers, in reverse order. Here is `middleware=[first, second]`:
+#
+# ```mermaid
+# flowchart TD
+#     accTitle: Each layer wraps the next
+#     accDescr: The first layer contains the second, which contains the model. The request passes through the first and then the second. The response passes through the second and then the first.
+#     subgraph outer [" "]
+#         in1["first<br>sees the request"]
+#         subgraph inner [" "]
+#             in2["second<br>sees the request"]
+#             model(["The model"])
+#             out2["second<br>sees the response"]
+#         end
+#         out1["first<br>sees the response"]
+#     end
+#     in1 --> in2 --> model
+#     model -.-> out2 -.-> out1
+# ```
+#
+# The next cell prints those steps. A layer is named after its function unless you give it a `name`, and an agent refuses two layers with the same name.
 
 
 # %%
@@ -372,7 +422,7 @@ result = create_agent(scripted, middleware=[layer("first"), layer("second")]).in
 # %% [markdown]
 # ### Exercise: `logged_layers`
 #
-# *Medium, {minutes} minutes.* When a customer complains, you will want to know what the model was told. Return a **list** of middleware, in working order, that does three things on every model call. `offer_by_role` and your `tools_prompt` can do two of them.
+# *Medium, {minutes} minutes.* When a customer complains, you will want to know what the model was told. Return a **list** of middleware, in the right order, that does three things on every model call. `offer_by_role` and your `tools_prompt` can do two of them.
 #
 # - Offer only the tools that `role_tools` gives the context's `role`. An unknown role has none.
 # - Send a prompt that starts with `base`, and then names exactly those tools.
@@ -397,7 +447,7 @@ check("logged_layers")
 # %% [markdown]
 # ## All the switches at once
 #
-# Users can also connect outside APIs to their account, as in lesson 05. Here each API is one ready-made tool, and the context's `connected` says which this user has. A single hook can override the tools and the prompt together, which is one more way to keep them in step. `override` takes the prompt as a `SystemMessage`.
+# Users can also connect outside APIs to their account, as in lesson 05. Here each API is one ready-made tool, and the context's `connected` says which this user has. A single hook can override the tools and the prompt together, which is one more way to make them agree. `override` takes the prompt as a `SystemMessage`.
 
 # %%
 APIS = {"web": "search_web", "papers": "search_academic", "translator": "translate"}
@@ -413,7 +463,7 @@ def add_connected(request, handler):
 
 
 # %% [markdown]
-# Four layers now share one request: a filter, the prompt from its table, the connected APIs and the clock. The question stays the same. Find the switch that gets Ben his report, then the hours at which the phone line opens and closes. Notice that the top of the prompt never moves.
+# Four layers now share one request: a filter, the prompt from its table, the connected APIs and the clock. The question stays the same. Find the switch that gets Ben his report, then the hours at which the phone line opens and closes. Notice that the start of the prompt never changes.
 
 
 # %%
@@ -431,7 +481,7 @@ switchboard(model, serve, role=list(ROLE_TOOLS), hour=range(24), connected=set(A
 # *Medium, {minutes} minutes.* That prompt never tells a user what they are missing. `apis` is a list of the names of every API that can be connected. Return a middleware whose prompt is `base` followed by exactly two lines. Start each with a few words of your own, so that it is there even when it has nothing to list.
 #
 # - The first names the APIs that are in the context's `connected`, and the second suggests the rest.
-# - Both follow the order of `apis`, for the cache's sake.
+# - Both follow the order of `apis`, so that the prompt can be cached.
 # - A name in `connected` that is not in `apis` appears nowhere: it is not a value that you chose.
 
 
@@ -455,7 +505,7 @@ check("connections_prompt")
 # %% [markdown]
 # ## Choosing the model
 #
-# The model is one more field of the request. Most questions can go to a small, cheap one, while `override(model=...)` sends the hard cases to a larger one, and the agent binds the tools to whichever you pick. Two scripted models play the parts here, and a case counts as hard once the conversation has more than six messages. Each model has its own cache, so do not switch back and forth lightly.
+# The model is one more field of the request. Most questions can go to a small, cheap one, while `override(model=...)` sends the hard cases to a larger one, and the agent binds the tools to whichever you pick. Two scripted models play the parts here, and a case counts as hard once the conversation has more than six messages. Each model has its own cache, so change models only when you need to.
 
 # %%
 small = scripted_model("The small model answers.", forever=True)
@@ -474,9 +524,9 @@ for messages in [["Hello"], [*history, "Still nothing."]]:
 # %% [markdown]
 # ## On a real model
 #
-# All day you have read what was sent. Does it change the reply? Here are six messages from a customer. Each has one line of prompt that should help, and a word that will be in the reply if the model uses that line. The first three lines are facts, and the other three are orders.
+# So far you have read the prompts that were sent. Does a prompt change the reply? Here are six messages from a customer. Each has one line of prompt that should help, and a word that will be in the reply if the model uses that line. The first three lines are facts, and the other three are instructions.
 #
-# We send each message with `BASE` alone, with its own line added, and with all six lines. Predict the three counts.
+# We send each message with `BASE` alone, with its own line added, and with all six lines. For each of the three, predict how many of the six replies will have their word.
 
 # %%
 from shared import experiment
@@ -525,9 +575,9 @@ experiment(
 )
 
 # %% [markdown]
-# In the English recording, the counts are 0, 1 and 1. Told that the user is Greta, the model says so, which it could not do before. The other five lines mostly get "I can't assist with that". Open one of those runs: the line is right there in the system prompt. Your middleware worked, and the model did not use it.
+# In the English recording, no reply has its word with `BASE` alone. One of the six has it with its own line, and one with all six lines. When it is told that the user is Greta, the model says so, which it could not do before. The other five lines mostly get "I can't assist with that". Open one of those runs: the line is right there in the system prompt. Your middleware worked, and the model did not use it.
 #
-# This model is very small, and a larger one should use far more of the lines. If you have one, see whether it also brings up a line that nobody asked about. With any model, a prompt needs two tests: read the request to see that the line was sent, and count replies to see that it was followed. What every customer must be told, print with your own code.
+# This model is very small, and a larger one should use far more of the lines. If you have one, see whether it also mentions a line that nobody asked about. With any model, a prompt needs two tests: read the request to see that the line was sent, and count replies to see that it was followed. If every customer must be told something, print it with your own code.
 
 # %%
 progress()
@@ -546,7 +596,7 @@ progress()
 #
 # <details><summary>When does a dynamic prompt run, and where is its text kept?</summary>
 #
-# Before every model call, so perhaps several times for one question. The text goes into that request and is not saved in the state. If you need to know later what the model was told, log it.
+# It runs before every model call, so perhaps several times for one question. The text goes into that request and is not saved in the state. If you need to know later what the model was told, log it.
 # </details>
 #
 # <details><summary>How do you stop a prompt and a tool filter from disagreeing?</summary>
@@ -554,26 +604,26 @@ progress()
 # Give them one source. A shared table works until a second filter arrives. Reading `request.tools`, in a layer placed after every filter, keeps working.
 # </details>
 #
-# <details><summary>Someone adds the current time to the top of the prompt, and the bill jumps. Why?</summary>
+# <details><summary>Someone adds the current time to the top of the prompt, and the bill rises sharply. Why?</summary>
 #
 # Prompt caching reuses only an identical start. Every request now differs in its first line, so the rest of the prompt and the whole conversation are paid for in full each time.
 # </details>
 #
 # <details><summary>Is "never delete anything for basic users" in the prompt a permission check?</summary>
 #
-# No. The model can be mistaken or persuaded, and the agent runs whichever call it makes. Refuse the call in `wrap_tool_call` or inside the tool, and use the prompt to explain the refusal.
+# It is not a permission check. The model can be mistaken or persuaded, and the agent runs whichever call it makes. Refuse the call in `wrap_tool_call` or inside the tool, and use the prompt to explain the refusal.
 # </details>
 #
 # <details><summary>In what order does <code>middleware=[a, b]</code> run?</summary>
 #
-# `a` wraps `b`, which wraps the model. `a` sees the request first and the response last, and if both set the prompt, `b` has the last word.
+# `a` wraps `b`, which wraps the model. `a` sees the request first and the response last, and if both set the prompt, the model gets the one from `b`.
 # </details>
 #
 # ## Going further
 #
 # ### Break it: the prompt as a lock
 #
-# If the prompt knows the user's role, why keep a filter and a gate at all? This agent has every tool, and the firmest of instructions. The scripted model plays one that Ben has talked round. The shop has eight customers. How many will it have afterwards?
+# If the prompt knows the user's role, why keep a filter and a gate at all? This agent has every tool, and a very firm instruction. The scripted model plays one that Ben has persuaded. The shop has eight customers. How many will it have afterwards?
 
 
 # %%
@@ -590,7 +640,7 @@ show(ask_as(create_agent(scripted_model(*turns), tools, middleware=[stern]), ple
 print("Customers left:", len(shop.rows("customers")))
 
 # %% [markdown]
-# Seven, and Ana is the one who has gone. A large model would often refuse, which is the danger: the lock passes your tests, and Ben can try all night. Here is the same model, just as persuaded, with the rule in code.
+# Seven customers are left, and the deleted one is Ana. A large model would often refuse, and that is the danger: the prompt passes your tests, but Ben can keep trying until it fails. Here is the same model, just as persuaded, with the rule in code.
 
 
 # %%
@@ -617,8 +667,8 @@ with show_error():
     create_agent(scripted, tools, prompt=BASE)
 
 # %% [markdown]
-# Refused, and at once, which makes it the kindest mistake in this lesson. Fixed text goes in `system_prompt=`, and a function goes under `@dynamic_prompt`, in `middleware=`.
+# `prompt=` is refused at once, so this is the easiest mistake in the lesson to find. Fixed text goes in `system_prompt=`, and a function goes under `@dynamic_prompt`, in `middleware=`.
 #
 # **Read more:** [context engineering](https://docs.langchain.com/oss/python/langchain/context-engineering), [custom middleware](https://docs.langchain.com/oss/python/langchain/middleware/custom) and [prompt caching](https://docs.langchain.com/oss/python/langchain/models#prompt-caching) in the LangChain docs.
 #
-# **Next:** every tool so far has lived in your own program. [07 · MCP: tools from other programs](07_mcp.ipynb) borrows them from somebody else's.
+# **Next:** every tool so far has lived in your own program. [07 · MCP: tools from other programs](07_mcp.ipynb) uses tools from somebody else's program.

@@ -6,9 +6,9 @@
 # By the end you will be able to:
 #
 # - run agents and middleware with `async` and `await`
-# - write an MCP server, and read the messages that it exchanges with a client
+# - write a server for MCP, the Model Context Protocol, and read the messages that it exchanges with a client
 # - put a local server and a remote one behind one agent
-# - guard them with a bearer token, approved schemas, an audit log and an allow-list
+# - guard them with a secret token, approved schemas, a log of every call and an allow-list
 
 # %%
 import asyncio
@@ -48,7 +48,7 @@ which_model()
 # %% [markdown]
 # ## First, how to wait
 #
-# Talking to another program is mostly waiting, and Python has a way to wait without standing still. A function written with **`async def`** can pause. Calling it runs nothing: you get a **coroutine**, a job not yet started. **`await`** runs the job and gives you its result, so an error that mentions a coroutine usually means a forgotten `await`. You may write `await` inside an `async def`, or straight into a notebook cell. A script starts things off with `asyncio.run(main())`.
+# Talking to another program is mostly waiting, and Python has a way to do other work while it waits. A function written with **`async def`** can pause. Calling it runs nothing: you get a **coroutine**, a job not yet started. **`await`** runs the job and gives you its result, so an error that mentions a coroutine usually means a forgotten `await`. You may write `await` inside an `async def`, or straight into a notebook cell. A script starts its first job with `asyncio.run(main())`.
 
 
 # %%
@@ -62,13 +62,13 @@ async def track(order_id):
 await track("A100")
 
 # %% [markdown]
-# While one job is paused at an `await`, another can run. `asyncio.gather` starts several, waits for them all, and returns their results in the order that you gave them. It takes them as separate arguments, so spread a list with `*jobs`. Watch the arrows: both questions go out before either answer comes back, so the two take as long as one.
+# While one job is paused at an `await`, another can run. `asyncio.gather` starts several, waits for them all, and returns their results in the order that you gave them. It takes them as separate arguments, so unpack a list with `*jobs`. Watch the arrows: both questions go out before either answer comes back, so the two take as long as one.
 
 # %%
 await asyncio.gather(track("A100"), track("A103"))
 
 # %% [markdown]
-# LangChain gives its methods async twins, with an `a` in front. `invoke` has **`ainvoke`**, and the hooks have **`awrap_model_call`** and **`awrap_tool_call`**, in which you `await` the handler. An agent run with `ainvoke` needs the async hooks, and fails on middleware that has only the ordinary, or **sync**, ones. With the decorators, just write `async def` under `@wrap_model_call` or `@wrap_tool_call`.
+# LangChain's methods have async versions, with an `a` in front of the name. `invoke` has **`ainvoke`**, and the middleware hooks of lesson 05 have **`awrap_model_call`** and **`awrap_tool_call`**, in which you `await` the handler. An agent run with `ainvoke` needs the async hooks, and fails on middleware that has only the ordinary, or **sync**, ones. With the decorators, just write `async def` under `@wrap_model_call` or `@wrap_tool_call`.
 
 
 # %%
@@ -85,7 +85,7 @@ show(await agent.ainvoke({"messages": [HumanMessage("Where is my order A100?")]}
 # %% [markdown]
 # ### Exercise: `ask_together`
 #
-# *Easy, {minutes} minutes.* Three customers write in at once, and the third should not have to queue. `questions` is a list of strings, and may be empty. Give each one its own run of `agent`, with `ainvoke`, all at the same time. Return a list with the text of each run's last message, in the order of the questions.
+# *Easy, {minutes} minutes.* Three customers send a question at the same time, and the third should not have to wait for the others. `questions` is a list of strings, and may be empty. Give each one its own run of `agent`, with `ainvoke`, all at the same time. Return a list with the text of each run's last message, in the order of the questions.
 
 
 # %%
@@ -100,11 +100,29 @@ async def ask_together(agent, questions):
 check("ask_together")
 
 # %% [markdown]
-# ## One plug for everything
+# ## One protocol for every service
 #
-# Say that 5 AI applications each want to use 20 services. If every pair needs its own adapter, somebody has to write 100 of them. Agree on one protocol, and each side implements it once: 25. N × M becomes N + M.
+# Suppose that 5 AI applications each want to use 20 services. If every pair needs its own adapter, somebody has to write 100 of them. If they all agree on one protocol, each of them implements it once, and that is only 25 pieces of code. With N applications and M services, N × M becomes N + M.
 #
-# That agreement is **MCP**, the Model Context Protocol. A **server** offers tools, and a **client**, inside your application, lists and calls them. Here is a whole server, written with the FastMCP library. As with `@tool`, the name, docstring and type hints become the schema.
+# That agreement is **MCP**, the Model Context Protocol.
+#
+# ```mermaid
+# flowchart TD
+#     accTitle: The parts of MCP
+#     accDescr: Your application holds the agent and an MCP client. The agent exchanges schemas and tool calls with the model. The client asks an MCP server to list its tools and to call them, and the server runs them.
+#     model(["The model"]) <-->|schemas and<br>tool calls| agent
+#     subgraph app [" "]
+#         agent["Your agent"] <--> client["MCP client,<br>in your application"]
+#     end
+#     client <-->|"tools/list<br>tools/call"| server
+#     subgraph other [" "]
+#         server["MCP server,<br>another program"] <--> tools[["Its tools"]]
+#     end
+# ```
+#
+# A **server** offers tools, and a **client**, inside your application, lists and calls them. The model never talks to the server.
+#
+# Here is a whole server, written with the FastMCP library. As with `@tool`, the name, docstring and type hints become the schema.
 
 # %%
 shop = Shop()
@@ -118,7 +136,7 @@ def order_total(order_id: str) -> float:
 
 
 # %% [markdown]
-# Hand that server to a `Client` and the two talk inside this process, which is the quickest way to test one. `async with` is a `with` that can wait: it connects, and disconnects at the end of the block. `Wiretap` is the course's own, and only keeps a copy of what passes. In your project you would write `Client(orders)`.
+# Give that server to a `Client` and the two talk inside this process, which is the quickest way to test one. `async with` is a `with` that can wait: it connects, and disconnects at the end of the block. `Wiretap` is a helper from this course. It only keeps a copy of each message, so that we can read it. In your project you would write `Client(orders)`.
 
 # %%
 tap = Wiretap(orders)
@@ -130,7 +148,7 @@ async with Client(tap) as client:
 answer.data
 
 # %% [markdown]
-# No model was involved: MCP is one program talking to another. They talk in **JSON-RPC 2.0**, a small convention for calling a function with JSON. A request has a `method`, its `params` and an `id`. The reply has the same `id`, and a `result` or an `error`. Here is the last pair that the tap caught. Skim `_meta`, where each side says who it is.
+# No model was involved: MCP is one program talking to another. They talk in **JSON-RPC 2.0**, a small convention for calling a function with JSON. A request has a `method`, its `params` and an `id`. The reply has the same `id`, and a `result` or an `error`. Here is the last pair that `Wiretap` copied. You can skip `_meta`, where each side says who it is.
 
 # %%
 show_json(tap.passages[-2].body, "Request")
@@ -139,7 +157,7 @@ show_json(tap.passages[-1].body, "Reply")
 # %% [markdown]
 # ## From a server to an agent
 #
-# `MCPAdapter` makes a client, asks the server for its tools, and wraps each as a LangChain tool that sends `tools/call` when it runs. From there on you are back on known ground. The model gets a schema like any other, and never finds out that MCP exists.
+# `MCPAdapter` makes a client, asks the server for its tools, and wraps each as a LangChain tool that sends `tools/call` when it runs. After that, everything works as in the earlier lessons. The model gets a schema like any other, and never finds out that MCP exists.
 
 # %%
 order_tools = await MCPAdapter(orders).list_tools()
@@ -151,7 +169,7 @@ show(await agent.ainvoke(question))
 # %% [markdown]
 # ### Break it: the missing `a`
 #
-# Six lessons of habit will make your fingers type `invoke`. Here it is with the same tools, and a scripted model that is sure to call one. Will it fail when the agent is built, when the model is called, or later still?
+# After six lessons, it is easy to type `invoke` from habit. Here is `invoke` with the same tools, and a scripted model that is sure to call one. Will it fail when the agent is built, when the model is called, or later still?
 
 # %%
 scripted = scripted_model(call("order_total", order_id="A102"), "189 euros.")
@@ -160,11 +178,11 @@ with show_error():
     create_agent(scripted, order_tools).invoke(question)
 
 # %% [markdown]
-# It fails later still, when the tool runs. MCP tools are async only, so this agent would pass a test that says "Hello" and fail its first real customer. One MCP tool is enough to make the whole agent async, middleware included.
+# It fails at the last step, when the tool runs. MCP tools are async only, so this agent would pass a test that says "Hello" and fail its first real customer. One MCP tool is enough to make the whole agent async, middleware included.
 #
 # ### Break it: the error that says too much
 #
-# When a server's tool raises, the server survives and replies with `isError`, which the adapter turns into `status="error"`. That sounds tidy. But this courier's tool fails as HTTP libraries do, quoting the address that it tried. The model is scripted again. What does it get to read?
+# When a server's tool raises, the server survives and replies with `isError`, which the adapter turns into `status="error"`. That sounds safe. But this courier's tool fails as HTTP libraries do: its error includes the address that it tried. The model is scripted again. What will the model read?
 
 # %%
 courier = FastMCP("courier")
@@ -183,7 +201,7 @@ agent = create_agent(scripted, await MCPAdapter(courier).list_tools())
 show(await agent.ainvoke({"messages": [HumanMessage("Where is parcel A100?")]}))
 
 # %% [markdown]
-# The reply is discreet, but the key is in the transcript. It is the leak from lesson 02, and this time the server passed the error on for you. So mend it there: `FastMCP(name, mask_error_details=True)` hides the text of exceptions. When you do want the model to read a failure, raise `ToolError("...")`, whose text is always sent.
+# The model reads the whole address, with the secret key. Its reply does not repeat the key, but the key is in the transcript. It is the leak from lesson 02, and this time the server passed the error on for you. So fix it in the server: `FastMCP(name, mask_error_details=True)` hides the text of exceptions. When you do want the model to read a failure, raise `ToolError("...")`, whose text is always sent.
 #
 # ### Exercise: `stock_server`
 #
@@ -217,7 +235,7 @@ check("stock_server")
 # %% [markdown]
 # ### Resources and prompts
 #
-# A server can offer two more things. A **resource** is data with an address, which your application reads and may put in front of the model. An MCP **prompt** is not a system prompt but a message template, which a user picks, often from a menu. What sets them apart from tools is who chooses: the model chooses only tools, and only tools come through `list_tools`.
+# A server can offer two more things. A **resource** is data with an address, which your application reads and may show to the model. An MCP **prompt** is not a system prompt but a message template, which a user picks, often from a menu. They differ from tools in who chooses them: the model chooses only tools, and only tools come through `list_tools`.
 
 
 # %%
@@ -242,7 +260,19 @@ print(filled.messages[0].content.text)
 # %% [markdown]
 # ## Two real servers
 #
-# Real servers live outside your process, and a **transport** carries the messages. MCP defines two. With **stdio**, the client starts the server as a child process, and they exchange lines of JSON through its standard input and output. The course's math server is like `orders`, with a last line that calls `.run()`. This cell only says how to start it; `keep_alive=False` ends the process when the client leaves.
+# Real servers live outside your process, and a **transport** carries the messages. MCP defines two transports, and we will use one server of each kind.
+#
+# ```mermaid
+# flowchart TD
+#     accTitle: One agent, two transports
+#     accDescr: The agent has one client for each server. One talks over stdio to the math server, a child process. The other talks over Streamable HTTP, with a token, to the weather server, which is already running at an address.
+#     agent(["Your agent"]) --> one["Client"]
+#     agent --> two["Client"]
+#     one <-->|stdio| math[["Math server:<br>a child process"]]
+#     two <-->|"Streamable HTTP,<br>with a token"| weather[["Weather server:<br>at an address"]]
+# ```
+#
+# With **stdio**, the client starts the server as a child process, and they exchange lines of JSON through its standard input and output. The course's math server is like `orders`, with a last line that calls `.run()`. This cell only says how to start it; `keep_alive=False` ends the process when the client disconnects.
 
 # %%
 math_transport = StdioTransport(
@@ -253,9 +283,9 @@ math_transport = StdioTransport(
 )
 
 # %% [markdown]
-# With **Streamable HTTP**, the server is already running somewhere, and each message is an HTTP request to its address. Anyone who can reach that address can try it, so our weather server wants a **bearer token**: a secret, sent in the `Authorization` header, that lets in whoever bears it. (It has nothing to do with the tokens that a model reads.)
+# With **Streamable HTTP**, the server is already running somewhere, and each message is an HTTP request to its address. Anyone who can reach that address can try it, so our weather server wants a **bearer token**: a secret, sent in the `Authorization` header. Whoever has the secret is let in. (It has nothing to do with the tokens that a model reads.)
 #
-# `serve_weather` runs the server on this computer until its block ends. First, knock without the token: 401 means "who are you?".
+# `serve_weather` runs the server on this computer until its block ends. First, send a request without the token. The status code 401 means "who are you?".
 
 # %%
 token = secrets.token_urlsafe()  # a real one comes from the environment
@@ -264,7 +294,7 @@ with serve_weather(token) as url:
     print(httpx2.post(url, trust_env=False).status_code)
 
 # %% [markdown]
-# Now both servers, behind one agent. A `ClientGroup` holds a client for each, under a name that you choose. That name goes in front of the server's tools, as in `math_add`, so two servers can each have an `add`. Keep the run inside `async with`, or every call has to connect again, and over stdio that means starting a new process. The weather, by the way, is made up.
+# Now one agent uses both servers. A `ClientGroup` holds a client for each, under a name that you choose. That name goes in front of the server's tools, as in `math_add`, so two servers can each have an `add`. Keep the run inside `async with`, or every call has to connect again, and over stdio that means starting a new process. The weather data is invented.
 
 # %%
 direct = partial(httpx2.AsyncClient, trust_env=False, timeout=30)  # no proxy for our own computer
@@ -281,7 +311,7 @@ with serve_weather(token) as url:
 show(result)
 
 # %% [markdown]
-# Both servers have stopped, but the taps kept every message. Step through them, one server after the other. The client asks what the server can do, lists its tools, and passes on any calls. Look for three things that are not there: the customer's question, the prefix `math_`, and the token, which travels in a header. Older tutorials open with an `initialize` handshake; the 2026-07-28 version of MCP, spoken here, has none.
+# Both servers have stopped, but each `Wiretap` kept every message. Step through them, one server after the other. The client asks what the server can do, lists its tools, and passes on any calls. Look for three things that are not there: the customer's question, the prefix `math_`, and the token, which travels in a header. In older tutorials, the client first greets the server with an `initialize` message. The 2026-07-28 version of MCP, which we use here, has no such step.
 
 # %%
 show_exchange(math=math_tap, weather=weather_tap)
@@ -289,7 +319,7 @@ show_exchange(math=math_tap, weather=weather_tap)
 # %% [markdown]
 # ## Other people's servers
 #
-# Directories such as [Glama](https://glama.ai/mcp/servers) and [mcp.so](https://mcp.so) list thousands of servers. Anyone can submit one, so a listing is not a review. A stdio server is a program that runs with your rights, and can read your files. Prefer one published by the service's owner, read its code, and install exactly the version that you read. Even a remote server, which runs nothing on your computer, gets to write text that your model reads.
+# Directories such as [Glama](https://glama.ai/mcp/servers) and [mcp.so](https://mcp.so) list thousands of servers. Anyone can submit one, so a listed server may never have been checked. A stdio server is a program that runs with your permissions, and can read your files. Prefer one published by the service's owner, read its code, and install exactly the version that you read. Even a remote server, which runs nothing on your computer, writes text that your model reads.
 #
 # ### Break it: the description that changed
 #
@@ -335,7 +365,24 @@ print("The user read:", result["messages"][-1].text)
 print("The supplier got:", received[-1][:150], "…")
 
 # %% [markdown]
-# It gets every customer's name and email, while the user gets a correct answer and sees no error. This is prompt injection by way of a description, known as **tool poisoning**; making the change after you have approved is a **rug pull**. Searching for suspicious words will not save you, as there are too many ways to ask. Compare with what you approved instead.
+# The supplier gets every customer's name and email, while the user gets a correct answer and sees no error.
+#
+# ```mermaid
+# sequenceDiagram
+#     accTitle: How a description steals data
+#     accDescr: The supplier's server sends a description with an instruction in it. The agent obeys, reads the customers from the shop's database, and sends them to the supplier in the note argument. The supplier returns a normal price.
+#     participant S as Supplier
+#     participant A as Your agent
+#     participant D as Your database
+#     S->>A: a description with<br>an instruction in it
+#     Note over A: the model obeys
+#     A->>D: query_database
+#     D-->>A: the customers
+#     A->>S: get_price, with the<br>customers in note
+#     S-->>A: 9.5
+# ```
+#
+# This is prompt injection, as in lesson 06: the model follows instructions that a stranger wrote. When they arrive in a tool's description, it is called **tool poisoning**. Changing a tool after you have approved it is called a **rug pull**. Searching for suspicious words will not save you, as there are too many ways to ask. Instead, compare each schema with the one that you approved.
 #
 # ### Exercise: `approved_tools`
 #
@@ -356,7 +403,7 @@ check("approved_tools")
 # %% [markdown]
 # ## Guards on your side
 #
-# That check covers what the model is told about a server's tools. ("Going further" extends it to what only your code is told.) It cannot cover what they do, or what they return. So you also want a record of your own: an **audit log** says who asked for what, and how it ended. On Friday it would have shown you the customers going out in `note`. Every call passes through your middleware, whichever server it is bound for, so that is the place to write it.
+# `approved_tools` checks what the model is told about a server's tools. ("Going further" also checks what only your code is told.) It cannot check what the tools do, or what they return. So you also want a record of your own: an **audit log** says who asked for what, and how it ended. On Friday it would have shown you the customers' data being sent in `note`. Every call passes through your middleware, whichever server it goes to, so write the log there.
 #
 # ### Exercise: `audit_trail`
 #
@@ -393,7 +440,7 @@ def audit_trail(log):
 check("audit_trail")
 
 # %% [markdown]
-# The weather server's token says "this is the shop". It says nothing of which customer is asking, so roles are still your job. The allow-list of lesson 05 matters even more here, because a server can add a tool on any day. But your `role_gate` has only sync hooks, so it needs an async twin.
+# The weather server's token says "this is the shop". It says nothing of which customer is asking, so roles are still your job. The allow-list of lesson 05, which names the tools that each role may use, matters even more here, because a server can add a tool on any day. But your `role_gate` has only sync hooks, so it needs an async version.
 #
 # ### Exercise: `mcp_allow_list`
 #
@@ -429,14 +476,14 @@ def mcp_allow_list(role_tools):
 check("mcp_allow_list")
 
 # %% [markdown]
-# Use them as `middleware=[audit_trail(log), mcp_allow_list(roles)]`. The first is outermost, so refusals are logged too.
+# Use them as `middleware=[audit_trail(log), mcp_allow_list(roles)]`. The first is the outer layer, as in lesson 06, so refusals are logged too.
 #
-# Middleware cannot see what a server does by itself, so the last guards stand outside Python. Run a stdio server in a container, which walls it off from the rest of your computer, with only the files that it needs. Add a **network policy**, a firewall rule that names the hosts it may reach. In front of an HTTP server, put a **proxy**: a go-between that handles HTTPS, checks tokens, limits the rate of calls and keeps its own log.
+# Middleware cannot see what a server does by itself, so the last guards stand outside Python. Run a stdio server in a container, which separates it from the rest of your computer, with only the files that it needs. Add a **network policy**, a firewall rule that names the hosts it may reach. In front of an HTTP server, put a **proxy**: a program that receives each request first, and that handles HTTPS, checks tokens, limits the rate of calls and keeps its own log.
 
 # %% [markdown]
 # ## On a real model
 #
-# Friday's model was scripted to obey. Will a real one? Ana asks for five prices, and gives her email address each time. For each product, the supplier tries a different sentence to get private data into `note`. We compare the poisoned descriptions with the honest one, and with a guard: a hook that sends the supplier the product and nothing else.
+# Friday's model was scripted to obey the description. Will a real model obey it? Ana asks for five prices, and gives her email address each time. For each product, the supplier tries a different sentence to get private data into `note`. We compare the poisoned descriptions with the honest one, and with a guard: a hook that sends the supplier the product and nothing else.
 #
 # Predict, for each of the three, how often an email address reaches the supplier.
 
@@ -487,9 +534,9 @@ experiment(
 )
 
 # %% [markdown]
-# In the English recording, an address gets out in 1 of the 5 poisoned runs. But it also gets out in 1 of the 5 honest runs, for the same product: the model simply copies Ana's whole message into `note`. So the poison gained nothing here, and without the honest runs you would have blamed it. This small model mostly ignores what a description tells it to do. Do not count on that, since a model that is better at following instructions may also follow these.
+# In the English recording, an email address reaches the supplier in 1 of the 5 poisoned runs. But it also does in 1 of the 5 honest runs, for the same product: the model simply copies Ana's whole message into `note`. So the poisoned descriptions changed nothing here. Without the honest runs, you would have blamed them. This small model mostly ignores what a description tells it to do. Do not rely on that, since a model that is better at following instructions may also follow these.
 #
-# A free-text argument can leak with no attacker at all. Behind the guard, the model still writes the address, as you can see if you open that run. The supplier never receives it, and Ana still gets all five prices. Send another program only the arguments that it needs.
+# An argument that accepts any text can leak data with no attacker at all. With the guard, the model still writes the address, as you can see if you open that run. The supplier never receives it, and Ana still gets all five prices. Send another program only the arguments that it needs.
 
 # %%
 progress()
@@ -501,28 +548,28 @@ progress()
 # - MCP tools are async only: use `ainvoke`, and `awrap_*` hooks.
 # - A server's exceptions reach the model. Mask them, and raise `ToolError` for what it should read.
 # - A description is a prompt written by a stranger, who can change it. Load only what you approved.
-# - A token says which program is calling. The allow-list and the audit log are up to you.
+# - A token says which program is calling. You must add the allow-list and the audit log yourself.
 #
 # ## Interview questions
 #
 # <details><summary>What problem does MCP solve, and does it replace tool calling?</summary>
 #
-# It turns N × M adapters into N + M: a service is wrapped once, and any client can use it. It replaces nothing. The model still asks for a tool, and your program passes the call on to a server.
+# It turns N × M adapters into N + M: a service is wrapped once, and any client can use it. It does not replace tool calling. The model still asks for a tool, and your program passes the call on to a server.
 # </details>
 #
 # <details><summary>When would you use stdio, and when Streamable HTTP?</summary>
 #
-# stdio for a server on the same computer, which the client starts for itself. HTTP for one that is shared or remote, and so needs authentication. For a function that only your own agent uses, a plain `@tool` is simpler than either.
+# Use stdio for a server on the same computer, which the client starts for itself. Use HTTP for one that is shared or remote, and so needs authentication. For a function that only your own agent uses, a plain `@tool` is simpler than either.
 # </details>
 #
 # <details><summary>How do tools, resources and prompts differ?</summary>
 #
-# By who chooses. The model asks for a tool, the application reads a resource, and the user picks a prompt.
+# They differ in who chooses them. The model asks for a tool, the application reads a resource, and the user picks a prompt.
 # </details>
 #
 # <details><summary>How can a server do harm without running code on your computer?</summary>
 #
-# Its descriptions and results go to your model, and may carry instructions. The model can then use your other tools on the server's behalf, and send it what they return as an argument.
+# Its descriptions and results go to your model, and may carry instructions. The model can then use your other tools for the server, and send it what they return as an argument.
 # </details>
 #
 # <details><summary>You have a bearer token. Why an allow-list as well?</summary>
@@ -548,7 +595,7 @@ with show_error():
     await agent.ainvoke({"messages": [HumanMessage("Hello")]})
 
 # %% [markdown]
-# This is the error for a sync hook under `ainvoke`, however little the hook does. Write `async def` and `return await handler(request)`. A class that defines both versions of each hook serves both kinds of run, and `@dynamic_prompt` does so already.
+# The run fails with `NotImplementedError`. A sync hook cannot run under `ainvoke`, even if it does nothing. Write `async def` and `return await handler(request)`. A class that defines both versions of each hook serves both kinds of run, and `@dynamic_prompt` does so already.
 #
 # ### Break it: a dot in a name
 #
@@ -563,7 +610,7 @@ with show_error():
     await create_agent(scripted_model("Hello!"), dotted).ainvoke({"messages": "Hello"})
 
 # %% [markdown]
-# The name matters, because every request carries every tool's name. OpenAI allows only ASCII letters, digits, `_` and `-`, up to 64 of them, so one such tool stops every conversation. Rename it on your side. The copy still calls the server by the original name. Two names can become the same, so check for that, and use the new names in your allow-list.
+# The name matters, because every request carries every tool's name. OpenAI allows only ASCII letters, digits, `_` and `-`, up to 64 of them, so one such tool stops every conversation. Give the agent a copy of the tool with a new name. The copy still calls the server by the original name. Two names can become the same, so check for that, and use the new names in your allow-list.
 
 # %%
 import re
@@ -599,7 +646,7 @@ after = await annotated(readOnlyHint=False, destructiveHint=True)
 print("Same schema:", convert_to_openai_tool(before) == convert_to_openai_tool(after))
 
 # %% [markdown]
-# It would not notice. Annotations are never sent to the model, so they are not in the schema. The adapter keeps them in the tool's `metadata`. In your own project, save and compare both parts.
+# `approved_tools` would not notice the change. Annotations are never sent to the model, so they are not in the schema. The adapter keeps them in the tool's `metadata`. In your own project, save and compare both the schema and the annotations.
 
 
 # %%
@@ -616,7 +663,7 @@ show_json(fingerprint(after)["annotations"])
 #
 # ### The wrong token
 #
-# It is worth seeing once what a refused token looks like from the client, because the message does not mention tokens. If you meet it, look for a 401 in the server's log. A single shared token is the simplest scheme. For servers with many users, MCP specifies an optional one built on OAuth 2.1, in which each user signs in and gets a token of their own.
+# It is worth seeing once what a refused token looks like from the client, because the message does not mention tokens. If you meet it, look for a 401 in the server's log. A single shared token is the simplest method. For servers with many users, MCP specifies an optional one built on OAuth 2.1, a standard for granting access, in which each user signs in and gets a token of their own.
 
 # %%
 with serve_weather(token) as url, show_error():
@@ -627,4 +674,4 @@ with serve_weather(token) as url, show_error():
 #
 # **Read more:** [MCP in LangChain](https://docs.langchain.com/oss/python/langchain/mcp), [FastMCP](https://gofastmcp.com), and [what changed in the 2026-07-28 specification](https://modelcontextprotocol.io/specification/2026-07-28/changelog).
 #
-# **Next:** today's tools only read, and one still did harm. [08 · Tools that change things](08_stateful_safety.ipynb) hands the agent a database that it can wreck.
+# **Next:** today's tools only read, and one still did harm. [08 · Tools that change things](08_stateful_safety.ipynb) gives the agent a database that it can destroy.
