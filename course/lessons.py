@@ -63,6 +63,7 @@ class Summary:
 def summary(notebook: ipynb.Notebook) -> Summary:
     """Read from the lesson's opening cell: its heading, its minutes and its list."""
     opening = next(cell["source"] for cell in notebook["cells"] if cell["cell_type"] == "markdown")
+    opening = re.sub(r"\[([^\[\]]+)\]\([^)]+\)", r"\1", opening)  # Its links lead from the notebook only.
     title = opening.splitlines()[0].lstrip("# ").split(" · ", 1)[-1]
     minutes = int(re.findall(r"\*\*\D*(\d+) min", opening)[0])
     return Summary(title, minutes, re.findall(r"^- (.+)$", opening, re.MULTILINE))

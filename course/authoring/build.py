@@ -6,6 +6,7 @@ from pathlib import Path
 from course import history, ipynb, versions
 from course.authoring.catalogues import listings, prose_listing
 from course.authoring.doc_tables import refreshed_docs
+from course.authoring.links import linked
 from course.authoring.prose import translated
 from course.authoring.sources import read_lesson, written_lessons
 from course.authoring.starters import starter_notebook
@@ -37,7 +38,7 @@ def solved_editions(lesson: str) -> dict[str, ipynb.Notebook]:
         code: translated(english, prose_listing(code, lesson).translations(), code)
         for code in languages()[1:]
     }
-    return {code: timed(edition, english, code) for code, edition in editions.items()}
+    return {code: linked(timed(edition, english, code), lesson, code) for code, edition in editions.items()}
 
 
 def _lesson_files(lesson: str, run: bool, check: bool) -> Iterator[tuple[Path, str]]:

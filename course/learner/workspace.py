@@ -7,6 +7,7 @@ from pathlib import Path
 from course import ipynb, versions
 from course.learner.old_copies import keep_old_copy, unseen_tab_advice
 from course.learner.open_lessons import StillOpen, end_kernel_of
+from course.learner.own_docs import copy_docs
 from course.lessons import SOLUTIONS, in_language, notebooks_folder, published, resolve
 from course.work.walk import Entry, walk
 from shared.files import write_whole
@@ -76,6 +77,7 @@ class Workspace:
                 except StillOpen:  # It may have been begun, and not yet saved.
                     continue
             write_whole(mine, source.read_bytes())
+        copy_docs(self.root)
         write_whole(self.root / LANGUAGE_FILE, language())
         return outdated
 

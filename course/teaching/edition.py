@@ -2,14 +2,13 @@
 
 import ast
 import io
-import posixpath
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from babel.messages.pofile import read_po, write_po
 
-from course import history, ipynb, versions
+from course import history, ipynb, pages, versions
 from course.authoring.starters import BEGIN, starter_notebook
 from course.files import package_files
 from course.lessons import in_language, published
@@ -27,8 +26,6 @@ AT_THE_TOP = (
     ".gitignore",
     ".gitattributes",
 )
-DOCS = ("docs/exporting.md", "docs/models.md", "docs/troubleshooting.md")
-LOCAL_LINK = re.compile(r"\[([^\[\]]+)\]\(([\w./-]+)(?:#[^)]*)?\)")
 
 
 def _with_fewer_hints(source: str, most: int) -> tuple[str, set[str]]:
@@ -92,19 +89,9 @@ def own_history(lesson: str, edition: Path) -> tuple[str, bytes]:
     return path.relative_to(edition).as_posix(), history.extended(path, earlier).encode()
 
 
-def _without_dead_links(page: str, files: dict[str, bytes]) -> bytes:
-    """A link to something that the edition lacks becomes its words."""
-
-    def kept(link: re.Match[str]) -> str:
-        target = posixpath.normpath(posixpath.join(posixpath.dirname(page), link[2]))
-        return link[0] if target in files else link[1]
-
-    return LOCAL_LINK.sub(kept, files[page].decode()).encode()
-
-
 def edition_files(lessons: list[str], own: OwnExercises, hints: int | None) -> dict[str, bytes]:
     """By path within the edition."""
-    sources = [*(ROOT / name for name in (*AT_THE_TOP, *DOCS)), *_package_files(lessons)]
+    sources = [*(ROOT / name for name in AT_THE_TOP), *_package_files(lessons)]
     sources += [path for code in languages() for lesson, path in published(code).items() if lesson in lessons]
     sources += [history.history_file(lesson) for lesson in lessons if lesson not in own.modules]
     files = {path.relative_to(ROOT).as_posix(): path.read_bytes() for path in sources}
@@ -124,4 +111,8 @@ def edition_files(lessons: list[str], own: OwnExercises, hints: int | None) -> d
             files[name] = source.encode()
             for catalogue in (other for other in files if other.endswith(f"/{Path(name).stem}.po")):
                 files[catalogue] = _without(files[catalogue], cut)
-    return files | {page: _without_dead_links(page, files) for page in DOCS}
+    docs = pages.pages_named(*pages.FOR_EVERY_EDITION)
+    kept = {name: name for name in (*files, *docs)}
+    for page, path in docs.items():
+        files[page] = pages.relinked(path.read_text(encoding="utf-8"), page, kept.get).encode()
+    return files

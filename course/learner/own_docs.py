@@ -1,0 +1,48 @@
+"""Copies the docs into the learner's folder, since JupyterLab shows nothing outside it.
+
+A lesson links to `../docs/`, as it must in `notebooks/`. JupyterLab stops `..` at the folder that it was started in,
+so the same link finds these copies, and a lesson's text is the same wherever it lies.
+"""
+
+import re
+from pathlib import Path
+
+from course import pages
+from course.files import digest
+from course.lessons import in_language
+from shared.files import write_whole
+from shared.translation import language
+
+HEADING = re.compile(r"^#{2,} (.+)$", re.MULTILINE)
+SEAL = "\n<!-- The course refreshes this copy, unless you change it. "
+
+
+def _sealed(text: str) -> str:
+    return f"{text}{SEAL}{digest(text.encode())[:12]} -->\n"
+
+
+def _may_replace(path: Path) -> bool:
+    if not path.exists():
+        return not any(folder.is_file() for folder in path.parents)
+    text = path.read_text(encoding="utf-8", errors="replace")
+    return text == _sealed(text.rpartition(SEAL)[0])
+
+
+def _with_anchor(heading: re.Match[str]) -> str:
+    """The docs link to a heading by GitHub's name for it, which is not JupyterLab's."""
+    name = re.sub(r"[^\w -]", "", pages.LOCAL_LINK.sub(r"\1", heading[1])).lower().replace(" ", "-")
+    return f'<a id="{name}"></a>\n\n{heading[0]}'
+
+
+def copy_docs(root: Path) -> None:
+    sources = pages.pages_named(*pages.FOR_EVERY_EDITION, *pages.FOR_THE_FULL_COURSE)
+
+    def moved(target: str) -> str | None:
+        if target.startswith("notebooks/"):
+            return (in_language(Path(), language()) / Path(target).name).as_posix()
+        return target if target in sources else None
+
+    for page, source in sources.items():
+        if _may_replace(root / page):
+            text = pages.relinked(source.read_text(encoding="utf-8"), page, moved)
+            write_whole(root / page, _sealed(HEADING.sub(_with_anchor, text)))
