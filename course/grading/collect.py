@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import combinations
 from pathlib import Path
 
+from course import pages
 from course.grading.directory import Directory
 from course.grading.lms_names import Tag, canvas_download, is_from_moodle, read_tag
 from course.grading.names import NUMBERED_COPY, SHARED_LOGINS, personal_words, stem
@@ -229,6 +230,7 @@ def collect(
     files_in: dict[Parts, list[File]] = {}
     for path, anchor in anchors.items():
         entries = walk(path, lambda inner: inner in not_work or holds_results(inner))
+        entries = (entry for entry in entries if not pages.is_copy(entry.content))
         root = places[anchor] if anchor == path else (*places[anchor], clean(path.name))
         files_in.setdefault(places[anchor], []).extend(read_files(root, entries, store, catalogue))
     roots = [HandIn(place, files) for place, files in files_in.items() if files]

@@ -8,24 +8,17 @@ import re
 from pathlib import Path
 
 from course import pages
-from course.files import digest
 from course.lessons import in_language
 from shared.files import write_whole
 from shared.translation import language
 
 HEADING = re.compile(r"^#{2,} (.+)$", re.MULTILINE)
-SEAL = "\n<!-- The course refreshes this copy, unless you change it. "
-
-
-def _sealed(text: str) -> str:
-    return f"{text}{SEAL}{digest(text.encode())[:12]} -->\n"
 
 
 def _may_replace(path: Path) -> bool:
-    if not path.exists():
-        return not any(folder.is_file() for folder in path.parents)
-    text = path.read_text(encoding="utf-8", errors="replace")
-    return text == _sealed(text.rpartition(SEAL)[0])
+    if path.exists():
+        return pages.is_untouched_copy(path)
+    return not any(folder.is_file() for folder in path.parents)
 
 
 def _with_anchor(heading: re.Match[str]) -> str:
@@ -45,4 +38,4 @@ def copy_docs(root: Path) -> None:
     for page, source in sources.items():
         if _may_replace(root / page):
             text = pages.relinked(source.read_text(encoding="utf-8"), page, moved)
-            write_whole(root / page, _sealed(HEADING.sub(_with_anchor, text)))
+            write_whole(root / page, pages.sealed(HEADING.sub(_with_anchor, text)))
