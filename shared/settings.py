@@ -12,6 +12,8 @@ PACKAGE = Path(__file__).parent
 ROOT = PACKAGE.parent
 EDITION_FILE = PACKAGE / "edition.json"
 WORK_FOLDER = "my-work"
+HOME_SETTING = "COURSE_HOME"
+"""By this, `start` tells the kernels, whose working folder is their notebook's."""
 during_check = threading.Event()
 
 
@@ -46,13 +48,13 @@ def edition() -> dict[str, Any]:
 
 
 def home() -> Path:
-    """Where the learner's own files go: beside `start.py` or, for an installed package, the working folder."""
-    return ROOT if (ROOT / "start.py").exists() else Path.cwd()
+    """Where the learner's own files go: beside `start.py` or, for an installed package, where `course` was run."""
+    return ROOT if (ROOT / "start.py").exists() else Path(os.environ.get(HOME_SETTING) or Path.cwd())
 
 
 def env_files(here: Path | None = None) -> list[Path]:
     """Nearest first: beside the notebook, up to two folders above it, and at the course's root."""
     here = here or Path.cwd()
-    folders = dict.fromkeys([here, *here.parents[:2], ROOT])
+    folders = dict.fromkeys([here, *here.parents[:2], home(), ROOT])
     # Windows editors add `.txt` and then hide it.
     return [path for folder in folders for name in (".env", ".env.txt") if (path := folder / name).is_file()]

@@ -1,5 +1,6 @@
 """The course's language, and its messages in that language."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -8,6 +9,7 @@ from pathlib import Path
 LOCALE = Path(__file__).parent / "locale"
 ENGLISH = "en"
 _language = ENGLISH
+IS_INSTALLED_PACKAGE = not (LOCALE.parents[1] / "start.py").exists()
 
 
 @cache
@@ -55,6 +57,8 @@ def catalogue(code: str) -> dict[str, str]:
 
 def translate(message: str, code: str, /, **values: object) -> str:
     text = catalogue(code).get(message, message)
+    if IS_INSTALLED_PACKAGE:  # It has the same commands, under another name.
+        text = re.sub(r"python start\.py(?! \w)", "course start", text).replace("python start.py", "course")
     return text.format(**values) if values else text
 
 

@@ -8,7 +8,7 @@ from urllib.parse import quote
 from course.learner.jupyter import own_jupyter_environment
 from course.learner.workspace import Workspace
 from course.lessons import published
-from shared.settings import switch_environment
+from shared.settings import HOME_SETTING, home, switch_environment
 from shared.translation import _, language
 
 
@@ -36,7 +36,7 @@ def start(folder: Path | None, lang: str | None, no_browser: bool, port: int, co
         [sys.executable, "-c", "import shared.notebook, langchain.agents"], stderr=subprocess.DEVNULL
     )
 
-    switch_environment(own_jupyter_environment())
+    switch_environment(own_jupyter_environment() | {HOME_SETTING: str(home())})
     from jupyterlab.labapp import LabApp
 
     from course.learner import lab
