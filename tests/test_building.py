@@ -19,8 +19,9 @@ START = "00_start_here"
 class Copy:
     def __init__(self, folder):
         self.folder = folder
-        for name in ("shared", "course", "lessons", "notebooks", "solutions", "translations"):
+        for name in ("shared", "course", "lessons", "notebooks", "solutions", "translations", "docs"):
             shutil.copytree(ROOT / name, folder / name)
+        (folder / "docs" / "teaching.md").unlink()  # Its plans need every lesson.
         # The other lessons would only slow each build down.
         for path in [*folder.rglob("[01][0-9]_*"), *folder.rglob("lesson_[01][0-9]_*")]:
             if START not in path.name and LOOP not in path.name:
