@@ -24,7 +24,7 @@ ABOUT = {
     "agent": "Who may use what, and the agent itself.",
     "turns": "The rules of a conversation, which `service/conversations.py` calls.",
 }
-SCRIPTED_FILES = ("turns", "rejections", "wire", "offline", "log")
+SCRIPTED_FILES = ("offline", "log")
 SCRIPTED_NAMES = ("scripted_model", "call", "raw_call", "http_error", "sent", "offered", "system_text")
 IN_ENGLISH = "def _(message: str, /, **values: object) -> str:\n    return message.format(**values)"
 
@@ -75,11 +75,18 @@ def turns_module(taken: Taken) -> str:
     return module_text(ABOUT["turns"], taken.parts, taken.parts, {})
 
 
+def _with_what_they_import(names: Iterable[str]) -> Iterator[str]:
+    """The text of these files of `shared/models`, each after the ones that it imports."""
+    for name in names:
+        if (path := settings.PACKAGE / "models" / f"{name}.py").is_file():
+            source = path.read_text(encoding="utf-8")
+            yield from _with_what_they_import(re.findall(r"(?m)^from shared\.models\.(\w+) import", source))
+            yield source
+
+
 def scripted_model_module() -> str:
     """From the course's own files, so that it behaves as it did in the lessons."""
-    sources = [
-        (settings.PACKAGE / "models" / f"{name}.py").read_text(encoding="utf-8") for name in SCRIPTED_FILES
-    ]
+    sources = dict.fromkeys(_with_what_they_import(SCRIPTED_FILES))
     parts = [
         p for p in parts_of([IN_ENGLISH, *sources]) if not any(n.startswith("shared.") for n in p.imports())
     ]
