@@ -24,9 +24,14 @@ ABOUT = {
     "agent": "Who may use what, and the agent itself.",
     "turns": "The rules of a conversation, which `service/conversations.py` calls.",
 }
-SCRIPTED_FILES = ("offline", "log")
+SCRIPTED_FILES = ("turns", "rejections", "wire", "offline", "log")
 SCRIPTED_NAMES = ("scripted_model", "call", "raw_call", "http_error", "sent", "offered", "system_text")
 IN_ENGLISH = "def _(message: str, /, **values: object) -> str:\n    return message.format(**values)"
+WITH_NO_SHORT_CUT = (
+    "def quick_model_behind(transport: Any, name: str, metadata: dict[str, Any]) -> ChatOpenAI:\n"
+    "    return model_behind(transport, name, metadata=metadata)"
+)
+"""The course's own is quicker for grading, and needs more of the course."""
 
 
 def _with_the_brief_at_home(part: CodePart) -> CodePart:
@@ -75,21 +80,16 @@ def turns_module(taken: Taken) -> str:
     return module_text(ABOUT["turns"], taken.parts, taken.parts, {})
 
 
-def _with_what_they_import(names: Iterable[str]) -> Iterator[str]:
-    """The text of these files of `shared/models`, each after the ones that it imports."""
-    for name in names:
-        if (path := settings.PACKAGE / "models" / f"{name}.py").is_file():
-            source = path.read_text(encoding="utf-8")
-            yield from _with_what_they_import(re.findall(r"(?m)^from shared\.models\.(\w+) import", source))
-            yield source
-
-
 def scripted_model_module() -> str:
     """From the course's own files, so that it behaves as it did in the lessons."""
-    sources = dict.fromkeys(_with_what_they_import(SCRIPTED_FILES))
+    sources = [
+        (settings.PACKAGE / "models" / f"{name}.py").read_text(encoding="utf-8") for name in SCRIPTED_FILES
+    ]
     parts = [
         p for p in parts_of([IN_ENGLISH, *sources]) if not any(n.startswith("shared.") for n in p.imports())
     ]
+    [plain] = parts_of([WITH_NO_SHORT_CUT])
+    parts = [replace(p, text=plain.text, node=plain.node) if p.binds == plain.binds else p for p in parts]
     needed = needed_for(SCRIPTED_NAMES, parts)
     about = "A model for tests: a real `ChatOpenAI` that plays a script, and rejects what OpenAI rejects."
     return module_text(about, needed, needed, {})
