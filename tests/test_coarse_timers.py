@@ -1,4 +1,4 @@
-"""Windows wakes a sleeper, and moves its clocks, only every 15.6 ms. No score may depend on that, or on its slow imports."""
+"""Windows moves its timers only every 15.6 ms. No score may depend on that, or on its slow imports."""
 
 import asyncio
 import gc
