@@ -1,4 +1,4 @@
-"""OpenAI's client, less the work that changes nothing for an offline model. It is a third of a check's time.
+"""OpenAI's client, less the work that changes nothing for an offline model.
 
 It never walks through messages and tools that are JSON already. During a check, a plain request goes straight to
 the transport. Streams and errors always go through the client.
