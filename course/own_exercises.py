@@ -3,7 +3,7 @@
 lesson_NAME.py   exercises with their public cases and hints
 NAME.ipynb       the solved notebook for them
 private/*.py     more cases, for these exercises or the course's. Never released.
-private/seed.txt  a secret that their inputs are drawn from, if there is one
+private/seed.txt a secret that their inputs are drawn from, if there is one
 """
 
 import ast

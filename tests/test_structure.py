@@ -103,7 +103,7 @@ def test_the_warm_up_loads_what_mcp_would_load_in_every_child():
     """The fork server hides a failed warm-up, which would only make grading slow."""
     in_a_new_process(
         "import asyncio, sys, threading\n"
-        "from course.running.child import prepare\n"
+        "from course.running.session import prepare\n"
         "from course.running.jobs import Plan\n"
         "from course.running.warm_up import warm_up\n"
         "plan = Plan(('07_mcp',), ('en',))\n"

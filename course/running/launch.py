@@ -103,7 +103,7 @@ def _enter(function: str, *arguments: Any) -> None:
             os.dup2(os.open(os.devnull, os.O_RDWR), stream)
         # Only children pay for these. A fork finds that its server has imported them already.
         import_module("course.running.preload")
-        getattr(import_module("course.running.child"), function)(*arguments)
+        import_module("course.running.child").TASKS[function](*arguments)
     finally:
         leave(0)
 

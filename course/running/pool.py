@@ -1,4 +1,4 @@
-"""Gets a fair score out of a notebook, whatever it does."""
+"""Readies what a class's notebooks are judged by, and runs several of them at a time."""
 
 import os
 import sys

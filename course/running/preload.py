@@ -4,8 +4,9 @@ import contextlib
 import gc
 import os
 
-from course.running.child import prepare
+from course.running import child  # noqa: F401  (It is what each fork runs.)
 from course.running.jobs import PLAN_VARIABLE, Plan
+from course.running.session import prepare
 from course.running.warm_up import warm_up
 
 if PLAN_VARIABLE in os.environ:

@@ -70,9 +70,8 @@ class Snapshot:
         self._functions = list({value for value in values if isinstance(value, FunctionType)})
         self._code = list(map(CODE, self._functions))
         cases = [case for exercise in exercises for case in exercise.cases]
-        self._cells = [
-            (c, c.cell_contents) for case in cases for c in getattr(case.run, "__closure__", None) or ()
-        ]
+        cells = (cell for case in cases for cell in getattr(case.run, "__closure__", None) or ())
+        self._cells = [(cell, cell.cell_contents) for cell in cells if callable(cell.cell_contents)]
         self._lists = [(exercise.cases, list(exercise.cases)) for exercise in exercises]
 
     def restore(self) -> list[str]:

@@ -77,7 +77,7 @@ def test_the_image_holds_only_the_course_and_is_built_again_when_that_changes(
     runtimes, tmp_path, monkeypatch
 ):
     root, docker = tmp_path / "course", runtimes.install("docker")
-    wanted = ["course/cli.py", "notebooks/es/01.ipynb", "shared/shop/data.sql"]
+    wanted = ["course/cli.py", "notebooks/es/01.ipynb", "notebooks/history/01.txt", "shared/shop/data.sql"]
     others = [".env", "shared/.env", "my-work/01.ipynb", "class/ana.ipynb", "solutions/01.ipynb"]
     for name in [*wanted, *others, "notebooks/.ipynb_checkpoints/01.ipynb", "notebooks/.env"]:
         save(root / name, b"")

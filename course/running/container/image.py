@@ -16,7 +16,7 @@ from shared.settings import ROOT, SetupError
 
 NAME = "localhost/tool-calling-course-grader"
 BASE_VARIABLE = "COURSE_BASE_IMAGE"
-BASE = f"docker.io/library/python:{sys.version_info.major}.{sys.version_info.minor}-slim"
+BASE = f"python:{sys.version_info.major}.{sys.version_info.minor}-slim"
 LOCK = ROOT / "requirements.txt"
 PYTHON = "/venv/bin/python"
 UNPACK = "umask 022 && mkdir -p /app && cd /app && tar -xmf -"
@@ -27,7 +27,8 @@ ADD_COURSE = f"{PYTHON} -m compileall -q . && cd /venv/lib/python*/site-packages
 
 
 def _course_files() -> dict[str, bytes]:
-    lessons = (path for path in sorted(notebooks_folder().rglob("*.ipynb")) if path.parent.name[0] != ".")
+    published = [*notebooks_folder().rglob("*.ipynb"), *notebooks_folder().glob("history/*.txt")]
+    lessons = (path for path in sorted(published) if path.parent.name[0] != ".")
     return {path.relative_to(ROOT).as_posix(): path.read_bytes() for path in [*package_files(), *lessons]}
 
 
