@@ -126,6 +126,9 @@ def build_parser() -> argparse.ArgumentParser:
     sample.add_argument("--students", type=_at_least(1), default=24)
     sample.add_argument("--lesson", default="01")
 
+    site = command("site", "write the lessons and docs as a web site; in a class edition, with no answers")
+    site.add_argument("--out", type=Path, default=Path("site"), metavar="DIR", help="default: site")
+
     build = command("build", "make the notebooks and the docs' tables from lessons/")
     build.add_argument("wanted", nargs="*", metavar="LESSON", help="default: all")
     build.add_argument(

@@ -95,6 +95,10 @@ def run(given: Namespace, rest: Sequence[str] = ()) -> None:
             from course.teaching.sample import sample
 
             sample(folder=given.folder, students=given.students, lesson=given.lesson)
+        case "site":
+            from course.site.command import site
+
+            site(out=given.out)
         case "build":
             from course.authoring.build import build
 

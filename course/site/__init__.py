@@ -1,0 +1,1 @@
+"""`course site`: the lessons and the docs as a static site."""

@@ -1,0 +1,74 @@
+// Draws the pictures in the reader's theme, and lets the keyboard reach whatever scrolls.
+(() => {
+  // As much of a bundler's run time as Mermaid's chunks use. mermaid.py says where they come from.
+  async function loadMermaid({first, entry, aliases}) {
+    const folder = document.getElementById("mermaid-index").src;
+    const definitions = {}, modules = {}, chunks = {};
+    self.rspackChunk_jupyterlab_application_top = {push: ([, added]) => Object.assign(definitions, added)};
+    function require(id) {
+      id = aliases[id] ?? id;
+      if (!modules[id]) {
+        const module = (modules[id] = {id, exports: {}});
+        definitions[id]?.call(module.exports, module, module.exports, require);
+      }
+      return modules[id].exports;
+    }
+    require.g = globalThis;
+    require.hmd = require.nmd = module => module;
+    require.r = exports => Object.defineProperty(exports, "__esModule", {value: true});
+    require.d = (exports, getters, values) => {
+      for (const name in getters) Object.defineProperty(exports, name, {enumerable: true, get: getters[name]});
+      Object.assign(exports, values);
+    };
+    require.n = exports => {
+      const value = exports?.__esModule ? exports.default : exports;
+      return Object.assign(() => value, {a: value});
+    };
+    require.t = id => ({...require(id), default: require(id)});
+    require.e = id => (chunks[id] ??= new Promise((onload, onerror) => {
+      const src = new URL(`${id}.js`, folder);
+      document.head.append(Object.assign(document.createElement("script"), {src, onload, onerror}));
+    }));
+    await Promise.all(first.map(require.e));
+    return require(entry).default;
+  }
+
+  async function keepDrawn(pictures) {
+    const sources = pictures.map(picture => picture.textContent);
+    const mermaid = await loadMermaid(window.mermaidIndex);
+    let drawnIn, count = 0, hasMoved = false;
+    for (const kind of ["wheel", "touchmove", "keydown", "mousedown"]) addEventListener(kind, () => (hasMoved = true));
+
+    async function draw() {
+      const theme = document.body.dataset.mdColorScheme === "slate" ? "dark" : "default";
+      if (theme === drawnIn) return;
+      drawnIn = theme;
+      const {fontFamily} = getComputedStyle(document.body);
+      mermaid.initialize({theme, fontFamily, startOnLoad: false, securityLevel: "strict", suppressErrorRendering: true});
+      for (const [place, picture] of pictures.entries()) {
+        try {
+          picture.innerHTML = (await mermaid.render(`picture-${count++}`, sources[place])).svg;
+          picture.dataset.drawn = theme;
+        } catch (error) {
+          console.error(error); // Its text stays.
+        }
+      }
+      if (!hasMoved) document.querySelector(":target")?.scrollIntoView(); // The pictures have pushed it away.
+    }
+
+    let drawing = draw();
+    new MutationObserver(() => (drawing = drawing.then(draw)))
+      .observe(document.body, {attributeFilter: ["data-md-color-scheme"]});
+  }
+
+  const pictures = [...document.querySelectorAll(".picture")];
+  if (pictures.length) keepDrawn(pictures);
+
+  const resized = new ResizeObserver(entries => {
+    for (const {target} of entries) {
+      if (target.scrollWidth > target.clientWidth || target.scrollHeight > target.clientHeight) target.tabIndex = 0;
+    }
+  });
+  document.querySelectorAll(".tc, .tc pre, .printed, pre > code, .md-typeset__scrollwrap")
+    .forEach(box => resized.observe(box));
+})();
