@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from course.lessons import in_language, published
+from course.pages import docs_folder
 from shared.settings import ROOT, SetupError, edition
 from shared.translation import ENGLISH, languages
 
-DOCS = ROOT / "docs"
+DOCS = docs_folder()
 HOME = "index"
 
 
@@ -48,8 +49,8 @@ class Contents:
 
     @classmethod
     def of_course(cls) -> "Contents":
-        if not (ROOT / "start.py").exists() or not DOCS.is_dir():
-            raise SetupError("`course site` needs a clone of the course, or a class edition, with its docs/.")
+        if not (ROOT / "start.py").exists():
+            raise SetupError("`course site` needs a clone of the course, or a class edition.")
         return cls({code: _pages(code) for code in [edition().get("language", ENGLISH), *languages()]})
 
     def folder(self, code: str) -> str:

@@ -50,7 +50,8 @@
           picture.innerHTML = (await mermaid.render(`picture-${count++}`, sources[place])).svg;
           picture.dataset.drawn = theme;
         } catch (error) {
-          console.error(error); // Its text stays.
+          picture.classList.add("undrawn"); // Its text stays.
+          console.error(error);
         }
       }
       if (!hasMoved) document.querySelector(":target")?.scrollIntoView(); // The pictures have pushed it away.
@@ -64,11 +65,24 @@
   const pictures = [...document.querySelectorAll(".picture")];
   if (pictures.length) keepDrawn(pictures);
 
+  // The theme's search has faint small print, and names a result by its title alone, which hinders voice control.
+  function mendSearch(search) {
+    const style = new CSSStyleSheet();
+    style.replaceSync("menu, menu li, [role=status] { color: var(--md-default-fg-color--light) !important; }");
+    search.adoptedStyleSheets.push(style);
+    new MutationObserver(() => {
+      search.querySelectorAll("[role=option]").forEach(result => result.removeAttribute("aria-labelledby"));
+    }).observe(search, {childList: true, subtree: true});
+  }
+
   const resized = new ResizeObserver(entries => {
     for (const {target} of entries) {
       if (target.scrollWidth > target.clientWidth || target.scrollHeight > target.clientHeight) target.tabIndex = 0;
     }
   });
-  document.querySelectorAll(".tc, .tc pre, .printed, pre > code, .md-typeset__scrollwrap")
-    .forEach(box => resized.observe(box));
+  addEventListener("DOMContentLoaded", () => { // The theme has now added its own parts.
+    document.querySelectorAll(".tc, .tc pre, .printed, pre > code, .md-typeset__scrollwrap")
+      .forEach(box => resized.observe(box));
+    for (const {shadowRoot} of document.body.children) if (shadowRoot) mendSearch(shadowRoot);
+  });
 })();
