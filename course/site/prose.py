@@ -18,6 +18,16 @@ MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp")
 HEADINGS = re.compile(r"^h[1-6]$")
 ACTIVE = "script, style, link, iframe, object, embed, video, audio"
+LONGEST_NARROW_CELL = 50
+
+
+def _label_cells(table: Tag) -> None:
+    """A phone shows a table of sentences one row at a time, with each cell under its column's name."""
+    names = [name.get_text() for name in table.select("thead th")]
+    if len(names) > 2 and any(len(cell.get_text()) > LONGEST_NARROW_CELL for cell in table.select("td")):
+        for row in table.select("tbody tr"):
+            for cell, name in zip(row.select("td"), names, strict=False):
+                cell["data-column"] = name
 
 
 class Prose:
@@ -41,6 +51,8 @@ class Prose:
         for block in soup.select("pre:has(> code)"):
             kind = "".join(block.select("code")[0].get_attribute_list("class")).removeprefix("language-")
             block.replace_with(BeautifulSoup(listing(block.get_text(), kind), "html.parser"))
+        for table in soup.select("table"):
+            _label_cells(table)
         for heading in soup.find_all(HEADINGS):
             self._name(heading)
         parts = (part for part in soup.children if isinstance(part, Tag) or part.get_text(strip=True))

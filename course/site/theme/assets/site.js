@@ -1,5 +1,11 @@
 // Draws the pictures in the reader's theme, and lets the keyboard reach whatever scrolls.
 (() => {
+  const DARK_COLOURS = { // Mermaid's own greys have too little contrast.
+    mainBkg: "#1d2440", nodeBorder: "#8fb0ff", border1: "#8fb0ff", actorBkg: "#1d2440", actorBorder: "#8fb0ff",
+    edgeLabelBackground: "#23262e", labelBackground: "#23262e", clusterBkg: "#16181f",
+    noteBkgColor: "#3a341c", noteTextColor: "#f1ecd6",
+  };
+
   // As much of a bundler's run time as Mermaid's chunks use. mermaid.py says where they come from.
   async function loadMermaid({first, entry, aliases}) {
     const folder = document.getElementById("mermaid-index").src;
@@ -44,7 +50,10 @@
       if (theme === drawnIn) return;
       drawnIn = theme;
       const {fontFamily} = getComputedStyle(document.body);
-      mermaid.initialize({theme, fontFamily, startOnLoad: false, securityLevel: "strict", suppressErrorRendering: true});
+      mermaid.initialize({
+        theme, fontFamily, themeVariables: theme === "dark" ? DARK_COLOURS : {},
+        startOnLoad: false, securityLevel: "strict", suppressErrorRendering: true,
+      });
       for (const [place, picture] of pictures.entries()) {
         try {
           picture.innerHTML = (await mermaid.render(`picture-${count++}`, sources[place])).svg;
