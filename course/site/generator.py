@@ -143,7 +143,8 @@ def generated(contents: Contents, code: str, generator: Path) -> dict[str, bytes
     """One language's files, by their address in the whole site."""
     sources: dict[str, str | bytes] = {f"theme/{name}": content for name, content in _files_in(THEME).items()}
     sources["theme/assets/views.css"] = (PACKAGE / "views" / "style.css").read_bytes()
-    titles, images = {}, {}
+    titles: dict[str, str] = {}
+    images: dict[str, bytes] = {}
     for name, page in contents.pages[code].items():
         prose = Prose(contents, page, code)
         sources[f"docs/{name}.md"] = _page_text(page, prose, code)
