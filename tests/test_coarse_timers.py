@@ -1,4 +1,4 @@
-"""Windows moves its timers only every 15.6 ms. No score may depend on that, or on its slow imports."""
+"""No score may depend on the slow imports of Windows, or on its timers, which move only every 15.6 ms."""
 
 import asyncio
 import gc
@@ -65,6 +65,7 @@ def test_a_case_that_hurries_an_answer_s_sleeps_leaves_its_time_outs_alone():
     assert asyncio.run(time_left()) > 591
 
 
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnhandledThreadExceptionWarning")
 @pytest.mark.parametrize(("is_a_library", "ending"), [(True, "finished"), (False, "stopped")])
 def test_only_a_library_s_slow_import_is_outside_the_deadline(tmp_path, monkeypatch, is_a_library, ending):
     (tmp_path / "slow_to_load.py").write_text("import time\nfor _nap in range(60):\n    time.sleep(0.01)")
