@@ -59,7 +59,9 @@ def test_an_endless_loop_is_stopped_with_the_threads_that_it_started(monkeypatch
         spin()
 
     assert "still running" in run_exercise(find("final_answer"), {"final_answer": answer}).message
-    assert not {"check", "spinner"} & {thread.name for thread in threading.enumerate()}
+    for thread in (one for one in threading.enumerate() if one.name in ("check", "spinner")):
+        thread.join(60)  # It may still be on its way out.
+        assert not thread.is_alive()
 
 
 def test_a_loop_that_cannot_be_stopped_asks_for_a_restart(monkeypatch):
