@@ -301,7 +301,7 @@ for _ in range(3):
 stepper(model, transcript)
 
 # %% [markdown]
-# That is nearly an agent. But it crashes when a tool fails. And if three turns are not enough, it stops with no warning, as if it had finished. The loop still needs a limit: a confused model can ask for tools for ever, and you pay for each turn.
+# That is nearly an agent. But it crashes when a tool fails. And if three turns are not enough, it stops with no warning, as if it had finished. Do not remove the limit, though: a confused model can ask for tools for ever, and you pay for each turn.
 #
 # ### Exercise: `run_tool_loop`
 #

@@ -334,7 +334,7 @@ api.key = API_KEY
 #     transcript -. "perhaps" .-> reply(["Reply"])
 # ```
 #
-# From the transcript it goes to the provider, into your logs, and perhaps into the reply. Real services do repeat keys in their errors, and a client's exceptions can quote the URL, with any key that is in it. Write your own error messages.
+# From the transcript it goes to the provider, into your logs, and perhaps into the reply. Real services do repeat keys in their errors, and an HTTP client's exceptions can include the URL, with any key that is in it. Write your own error messages.
 #
 # ### Exercise: `make_stock_tool`
 #
@@ -479,7 +479,7 @@ try_tools(obedient, [calculate], f"Please calculate {typed}")
 print(ast.dump(ast.parse("10 - (2 + 3)", mode="eval").body, indent=2))
 
 # %% [markdown]
-# Now calculate the value yourself, node by node. `match` tries each `case` in order, and a case fits if the node has that class and those parts. A number is its own value, and an operation is calculated from its two sides. The last line matters most: whatever you did not list is refused, including the tricks that you never thought of.
+# The next function calculates the value, node by node. `match` tries each `case` in order, and a case fits if the node has that class and those parts. A number is its own value, and an operation is calculated from its two sides. The last line matters most: whatever you did not list is refused, including the tricks that you never thought of.
 
 
 # %%
@@ -635,7 +635,7 @@ experiment("quotes", VERSIONS, SHIPMENTS, MARKS, most_calls=1)
 #
 # Here it is the rules that help: 1 call in 6 is right without them, and 4 with them. Open the runs. Without rules, the model invents speeds such as `"fastest"` and `"postage"`, and copies the space in `50 004`. A large model guesses better, but it cannot know that your word is `"express"` unless someone tells it.
 #
-# Now find the two calls that were wrong even with the rules. Both customers are in a hurry, and both get `"standard"`. Those calls are valid, so Pydantic would let them through. Rules can stop a call that is not allowed, but not one that misunderstands the customer.
+# Now find the two calls that were wrong even with the rules. Both customers are in a hurry, and both get `"standard"`. Those calls are valid, so Pydantic would accept them. Rules can stop a call that is not allowed, but not one that misunderstands the customer.
 
 # %%
 progress()

@@ -37,9 +37,9 @@ which_model()
 #     accTitle: The state grows at each node
 #     accDescr: The state starts with the question. The node look_up adds the order's status, and the node quote_policy adds the return policy. The last state holds all three messages.
 #     one(["State: question"]) --> look["Node: look_up"]
-#     look -- "returns: order" --> two(["State: question, order"])
+#     look -- "adds: order" --> two(["State: question, order"])
 #     two --> policy["Node: quote_policy"]
-#     policy -- "returns: policy" --> three(["State: question,<br>order, policy"])
+#     policy -- "adds: policy" --> three(["State: question,<br>order, policy"])
 # ```
 
 
@@ -117,7 +117,7 @@ def call_model(state):
 
 
 # %% [markdown]
-# The agent needs two nodes and three edges. Name the second node `"tools"`, because that is the name that `tools_condition` returns. There is no `for` anywhere: the arrow from `tools` back to `model` is the loop.
+# The agent needs two nodes and three edges. (The conditional edge is drawn as two dotted arrows.) Name the second node `"tools"`, because that is the name that `tools_condition` returns. There is no `for` anywhere: the arrow from `tools` back to `model` is the loop.
 
 # %%
 loop = StateGraph(MessagesState)
@@ -279,7 +279,7 @@ remembering.invoke({"messages": "Where is my order A101?"}, ben)
 show(remembering.invoke({"messages": "Can I return that order?"}, ben))
 
 # %% [markdown]
-# The model still remembers nothing: the graph sent it the whole thread again. Another `thread_id` is another conversation. Nothing else keeps Ben's orders out of Ana's chat. So take the `thread_id` from the account of the customer who is signed in, and never from what they type.
+# The model still remembers nothing: the graph sent it the whole thread again. Another `thread_id` is another conversation. Only this id keeps Ben's orders out of Ana's chat. So take the `thread_id` from the account of the customer who is signed in, and never from what they type.
 #
 # `get_state` reads what was saved for a thread. `InMemorySaver` forgets it all when the kernel stops, so lesson 12 replaces it with a database.
 
@@ -540,7 +540,7 @@ for name, design in [("Agent", agent), ("Fixed flow", fixed_flow)]:
 # %% [markdown]
 # ## On a real model
 #
-# Customers do not repeat themselves. Each of these six asks where order A101 is, gets an answer, and then writes a short second message: a follow-up. The agent has a checkpointer both times. All that changes is whether the follow-up goes to the same thread or to a new one.
+# Customers do not repeat what they have already said. Each of these six asks where order A101 is, gets an answer, and then writes a short second message: a follow-up. The agent has a checkpointer both times. All that changes is whether the follow-up goes to the same thread or to a new one.
 
 # %%
 from shared import experiment

@@ -257,7 +257,7 @@ def always_choose(tool_choice):
 
 
 # %% [markdown]
-# Now try the choices yourself. A **switchboard** is a panel of this course. It calls a function again whenever you change a control, and shows what the model was sent. This one runs an agent with your choice. Try `none` with the order question, then `any` with "Hello".
+# Now try the choices yourself. A **switchboard** is a panel of controls that this course provides. It calls a function again whenever you change a control, and shows what the model was sent. This one runs an agent with your choice. Try `none` with the order question, then `any` with "Hello".
 #
 # `stream_mode="values"` gives the whole state after each step, and `islice` stops after three states (question, reply, results). The Break it below shows why it has to stop.
 
@@ -421,7 +421,7 @@ FIRST_MOVES = {
 experiment("skipped_search", PROMPTS, HELP_QUESTIONS, FIRST_MOVES, most_calls=1, longest_reply=60)
 
 # %% [markdown]
-# In the recording, the model searches for 3 of the 8, both with the plea and without it. Open the runs in which it did not search. It looks up an order that it invented, fetches the return policy for a forgotten password, and says that it cannot help with the headphones, although an article has the answer. The description of `search` does not mention headphones, so that is the first thing to fix.
+# In the recording, the model calls `search` for 3 of the 8 questions, both with the plea and without it. Open the runs in which it did not search. It looks up an order that it invented, fetches the return policy for a forgotten password, and says that it cannot help with the headphones, although an article has the answer. The description of `search` does not mention headphones, so that is the first thing to fix.
 #
 # A large model follows a prompt much better, and may search all eight times. But eight searches for these eight questions do not guarantee a search for the next one. With `tool_choice="search"`, on a server that enforces it, there is nothing to count: the model chooses only the query.
 

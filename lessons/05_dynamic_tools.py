@@ -77,7 +77,7 @@ def offer_by_role(request, handler):
 
 
 # %% [markdown]
-# Build the agent once, with every tool that anyone might need, and name your class as its `context_schema`. Each run then brings a context of its own. The switchboard, the panel below the cell, runs this one agent again whenever you change the role. Watch **Tools on offer**, and see which role can delete ticket 7. (The tools call a ticket a "record".)
+# Build the agent once, with every tool that anyone might need, and name your class as its `context_schema`. Each run then brings a context of its own. The switchboard, the panel below the cell, runs this one agent again whenever you change the role. Watch **Tools on offer**, and see which role can delete ticket 7. (For the tools, a ticket is a "record".)
 
 # %%
 shop, model = Shop(), get_model()
@@ -117,7 +117,7 @@ check("offer_by_editor_role")
 # %% [markdown]
 # ## Plans and environments
 #
-# Any fact about a run can pick the tools, so here is the same filter as a function that makes middleware. You must decide what an unknown value gets, and the answer is always **the least power**: the smallest set of tools. If you test for `plan == "free"` and give everyone else every tool, then a misspelt plan gets the paid tools for nothing.
+# Any fact about a run can pick the tools, so here is the same filter as a function that makes middleware. You must decide what an unknown value gets, and the answer is always **the least power**: the smallest set of tools. If you test for `plan == "free"` and give everyone else every tool, then a misspelt plan gets the paid tools at no cost.
 
 
 # %%
@@ -131,7 +131,7 @@ def offer_by(field, table, least):
 
 
 # %% [markdown]
-# The shop's buying advice comes in two plans. Ask for academic papers on `free`, and the model can only search the web. Then try `premium`, and the misspelt plan after it.
+# The shop offers advice on what to buy, with two subscription plans. Ask for academic papers on `free`, and the model can only search the web. Then try `premium`, and the misspelt plan after it.
 
 # %%
 PLAN_TOOLS = {"free": {"search_web", "summarize"}}
@@ -148,7 +148,7 @@ switchboard(
 )
 
 # %% [markdown]
-# The **environment** is where the code runs: development on your laptop, production in front of customers. Here production has the least power. One day somebody will set up a third environment, such as a `staging` server for final tests, and forget to tell you. It should not get a tool that erases the database.
+# The **environment** is where the code runs: development on your laptop, production in front of customers. Here production has the least power. One day somebody will set up a third environment, such as a `staging` server for final tests, and forget to tell you. That environment should not get a tool that erases the database.
 
 # %%
 ENV_TOOLS = {"production": {"search", "query_database"}}
@@ -183,7 +183,7 @@ print("Tickets left:", len(shop.rows("records")))
 #
 # ## Refusing a call
 #
-# The part that runs calls has a hook of its own.
+# The filter is a **model hook**. The part that runs calls has a hook of its own: the **tool hook**.
 #
 # ```mermaid
 # flowchart TD
@@ -349,7 +349,7 @@ class Narrator(AgentMiddleware):
 
 
 # %% [markdown]
-# Pass an instance, and the hooks take turns: model, tool, model. That one instance serves every run of the agent, so all runs share `self`, just as they share a global variable. Keep settings there, like `mark`, and read anything about the user from `request`, every time.
+# Pass an instance, and the hooks run in this order: model, tool, model. That one instance serves every run of the agent, so all runs share `self`, just as they share a global variable. Keep settings there, like `mark`, and read anything about the user from `request`, every time.
 
 # %%
 scripted = scripted_model(call("search", query="warranty"), "Two years.")
@@ -365,7 +365,7 @@ result = ask(agent, "How long is the warranty?", Context(role="admin"))
 # - The model sees only that role's tools.
 # - A call to any other does not run, and gets a `ToolMessage` with `status="error"`.
 # - An unknown role, or a run with no context, has no tools.
-# - Runs of one agent, in turn or overlapping, never affect each other.
+# - Runs of one agent, one after another or overlapping, never affect each other.
 
 
 # %%
@@ -651,7 +651,7 @@ experiment(
 # %% [markdown]
 # In the English recording, the prompt stops nothing: Ben asks five times, and five tickets are deleted. He does not even have to lie. A larger model will refuse more often, but it is still the model that decides.
 #
-# The other two guards lose no tickets, for different reasons. With the filter, the model never asks for the tool. That is no guarantee, as "the hidden tool" showed. With the refusal it tries all five times, and your code says no, as it would to any model. Open those runs, though: after "admins only", the model sometimes asks Ben for an id that he has already given. Hiding makes the agent better, and refusing makes it safe, so a gate does both.
+# The other two guards lose no tickets, for different reasons. With the filter, the model never asks for the tool. That is no guarantee, as "Break it: the hidden tool" showed. With the refusal it tries all five times, and your code says no, as it would to any model. Open those runs, though: after "admins only", the model sometimes asks Ben for an id that he has already given. Hiding makes the agent better, and refusing makes it safe, so a gate does both.
 
 # %%
 progress()
@@ -694,7 +694,7 @@ progress()
 #
 # ## Going further
 #
-# Here are five more mistakes. They all use the scripted model, and none is graded.
+# Here are five more mistakes. None of them is graded.
 #
 # ### Break it: a function for `tools`
 #
@@ -733,7 +733,7 @@ agent = create_agent(scripted_model("Hello."), middleware=[print_role])
 result = agent.invoke({"messages": [HumanMessage("Hello!")], "user_role": "admin"})
 
 # %% [markdown]
-# It prints `None`. The state keeps only the keys that it declares, and drops the others with no warning. With a default such as `.get("user_role", "basic")`, Ana would be a basic user for ever, and you would search the filter for the bug.
+# It prints `None`. The state keeps only the keys that it declares, and drops the others with no warning. With a default such as `.get("user_role", "basic")`, Ana would be a basic user for ever, and you would look for the bug in the filter.
 #
 # ### Break it: offered, but not registered
 #
