@@ -250,7 +250,7 @@ ANSWERS = [
     Wrong(AGENT, "Tries counted: 1", swap=("httpx2.TransportError,", "TimeoutError, ConnectionError")),
     Wrong(AGENT, "Tries counted: 2", swap=("httpx2.TransportError", "httpx2.TimeoutException")),
     Wrong(AGENT, "Tries expected: 1", swap=("httpx2.TransportError", "Exception")),
-    Wrong(AGENT, "approved write timed out", swap=("tools=list(MY_READS), ", ""), at_most=0.5),
+    Wrong(AGENT, "approved write timed out", swap=("tools=list(MY_READS),", ""), at_most=0.5),
     Wrong(AGENT, "password was sent", swap=(' on_failure="error",', ""), at_most=0.5),
     Wrong(AGENT, "password was sent", swap=("(error, ToolException)", "(error, Exception)"), at_most=0.5),
     Wrong(AGENT, "its text did not get there", swap=("str(error)", '"Refused."')),
