@@ -5,14 +5,16 @@ import contextlib
 import json
 import pickle
 import random
+import runpy
 import sqlite3
 import threading
-from collections import namedtuple
-from dataclasses import dataclass, replace
+from collections import Counter, defaultdict, deque, namedtuple
+from dataclasses import asdict, replace
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from fractions import Fraction
 from multiprocessing import Pipe
+from types import SimpleNamespace
 from zoneinfo import ZoneInfo
 
 import httpx2
@@ -29,10 +31,11 @@ from course.crossing.answer_side import AnswerSide
 from course.crossing.case_side import CaseSide
 from course.crossing.link import LinkLost
 from shared.catalogue import COURSE
-from shared.checking import run_exercise
+from shared.checking import Trial, run_exercise
+from shared.checking.trial import Failure
 from shared.models import scripted_model, sent
 from tests.answers import Right, Wrong, answers_of, run_cell, solved_namespace
-from tests.commands import each_lesson_weekly_but
+from tests.commands import each_lesson_weekly_but, save
 
 
 def linked(namespace):
@@ -87,10 +90,6 @@ def test_a_named_tuple_keeps_its_names():
 
 
 def test_changes_are_copied_back_even_by_a_later_call():
-    @dataclass
-    class Account:
-        balance: int
-
     def keeper(log, account):
         def note(step):
             log.append(entry := {"status": "begun"})
@@ -99,11 +98,89 @@ def test_changes_are_copied_back_even_by_a_later_call():
 
         return note
 
-    log, account, seen = [], Account(5), []
+    log, account, seen = [], SimpleNamespace(balance=5), []
     note = handle_to(keeper)(log, account)
     account.balance = 9
     note(lambda: seen.append(repr(log)))
     assert (seen, log, account.balance) == (["[{'status': 'begun'}]"], [{"status": "done"}], 8)
+
+
+INSTRUCTORS_CLASSES = """
+from dataclasses import dataclass
+
+@dataclass
+class Order:
+    price: int
+    count: int
+
+    @property
+    def total(self):
+        return self.price * self.count
+
+class Store:
+    def __init__(self):
+        self.stock, self.events, self._secret = {"cable": 2}, [], 7
+    def __contains__(self, name):
+        return name in self.stock
+    def __enter__(self):
+        return self
+    def __exit__(self, kind, error, traceback):
+        self.events.append(bool(kind))
+    def take(self, name):
+        self.stock[name] -= 1
+"""
+
+
+def test_the_instructor_s_own_objects_serve_any_ordinary_use(tmp_path):
+    classes = runpy.run_path(save(tmp_path / "cases.py", INSTRUCTORS_CLASSES.encode()))
+
+    def answer(order, store):
+        with store as opened:
+            opened.take("cable")
+        order.count, store.note = 5, "seen"
+        return (
+            asdict(replace(order, price=1)),
+            order.total,
+            "cable" in store,
+            store.stock,
+            hasattr(store, "_secret"),
+        )
+
+    order, store = classes["Order"](3, 2), classes["Store"]()
+    assert handle_to(answer)(order, store) == ({"price": 1, "count": 5}, 15, True, {"cable": 1}, False)
+    assert (order.count, store.note, store.events) == (5, "seen", [False])
+
+
+def test_a_lent_tool_can_be_run_in_every_way():
+    @tool
+    def double(a: int) -> int:
+        """Double it."""
+        return 2 * a
+
+    def answer(one):
+        asked = {"type": "tool_call", "name": one.name, "args": {"a": 4}, "id": "1"}
+        ways = one.invoke({"a": 1}), one.run({"a": 2}), one.func(a=3), one.invoke(asked).text
+        return *ways, asyncio.run(one.arun({"a": 5})), list(one.args)
+
+    assert handle_to(answer)(double) == answer(double)
+
+
+def test_a_container_keeps_its_kind():
+    def answer(counts, groups, queue):
+        groups["new"].append(queue.popleft())
+        return Counter(counts)
+
+    groups, queue = defaultdict(list), deque([1, 2])
+    assert handle_to(answer)(Counter("aab"), groups, queue)["z"] == 0
+    assert (groups, queue) == ({"new": [1]}, deque([2]))
+
+
+def test_a_forgotten_await_passes_nothing():
+    async def answer():
+        return None
+
+    with pytest.raises(Failure, match="await"):
+        Trial("0").expect(handle_to(answer)(), "It gave nothing.")
 
 
 def test_exceptions_keep_their_classes_and_the_case_s_own_come_back():

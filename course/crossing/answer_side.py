@@ -1,13 +1,15 @@
 """The student's end. It rebuilds what a case lends, and does what it is asked."""
 
 import asyncio
+import dataclasses
 import inspect
 import json
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from importlib import import_module
 from multiprocessing.connection import Connection
-from typing import Any
+from types import SimpleNamespace
+from typing import Any, NoReturn
 
 import httpx2
 from langchain_core.tools import BaseTool
@@ -22,11 +24,19 @@ from shared.rigs.spies import AnyArguments
 
 
 class LentTool(AnyArguments):
+    lent: Any
+
     def invoke(self, input: Any, config: Any = None, **kwargs: Any) -> Any:
-        return self.func(input)  # type: ignore[misc]
+        return self.lent["invoke"](input)
 
     async def ainvoke(self, input: Any, config: Any = None, **kwargs: Any) -> Any:
-        return await self.coroutine(input)  # type: ignore[misc]
+        return await self.lent["ainvoke"](input)
+
+    def run(self, tool_input: Any, *args: Any, tool_call_id: str | None = None, **kwargs: Any) -> Any:
+        return self.lent["run"](tool_input, tool_call_id=tool_call_id)
+
+    async def arun(self, tool_input: Any, *args: Any, tool_call_id: str | None = None, **kwargs: Any) -> Any:
+        return await self.lent["arun"](tool_input, tool_call_id=tool_call_id)
 
 
 class LentTransport(httpx2.BaseTransport, httpx2.AsyncBaseTransport):
@@ -46,8 +56,16 @@ class LentTransport(httpx2.BaseTransport, httpx2.AsyncBaseTransport):
         return await asyncio.to_thread(self.handle_request, request)
 
 
-def _tool(fields: dict[str, Any], invoke: Any, ainvoke: Any) -> BaseTool:
-    return LentTool(func=invoke, coroutine=ainvoke, **fields)
+def _tool(
+    fields: dict[str, Any], schema: dict[str, Any], methods: Any, doubt: Callable[[str], None]
+) -> BaseTool:
+    def as_a_class(*args: Any, **kwargs: Any) -> NoReturn:
+        doubt("uses a tool's `args_schema` as a class")
+        raise AttributeError("Here `args_schema` is a dict.")
+
+    members: dict[str, Any] = dict.fromkeys(("__call__", "model_validate", "model_validate_json"), as_a_class)
+    members |= {"model_fields": property(as_a_class), "model_json_schema": lambda self: dict(self)}
+    return LentTool(args_schema=type("Schema", (dict,), members)(schema), lent=methods, **fields)
 
 
 def _model(name: str, metadata: Any, send: Any) -> Any:
@@ -67,15 +85,23 @@ def _server(name: str, tools: list[dict[str, Any]], run: Any) -> Any:
     return FastMCP(name, tools=[LentMcpTool(lent=run, **fields) for fields in tools])
 
 
-def _record(kind: Any, fields: dict[str, Any], methods: dict[str, Any]) -> Any:
-    """`kind` is only a name, for a class that this side does not have."""
-    if isinstance(kind, str):
-        kind = type(kind, (), {name: staticmethod(method) for name, method in methods.items()})
-    record = object.__new__(kind)
+def _record(kind: Any, fields: dict[str, Any]) -> Any:
+    record = object.__new__(type("SimpleNamespace", (), {}) if kind is SimpleNamespace else kind)
     # With the very same dict, a change to a field travels back.
     for name, value in ({"__dict__": fields} if hasattr(record, "__dict__") else fields).items():
         object.__setattr__(record, name, value)
     return record
+
+
+def _object(name: str, methods: dict[str, Any], fields: dict[str, Any] | None, read: Any, write: Any) -> Any:
+    def without_traceback(leave: Any) -> Any:
+        return lambda self, _kind, error, _traceback: leave(self, error and True, error, None)
+
+    members = {key: without_traceback(one) if key.endswith("exit__") else one for key, one in methods.items()}
+    members["__getattr__"] = lambda _self, key: read(key)
+    if fields is not None:
+        return _record(dataclasses.make_dataclass(name, list(fields), namespace=members), fields)
+    return type(name, (), members | {"__setattr__": lambda _self, key, value: write(key, value)})()
 
 
 class AnswerSide(Packer):
@@ -91,6 +117,7 @@ class AnswerSide(Packer):
             "client": _client,
             "server": _server,
             "record": _record,
+            "object": _object,
         }
         self._connection = connection
 
@@ -106,7 +133,8 @@ class AnswerSide(Packer):
     def describe(self, thing: Any) -> tuple[Any, ...]:
         if isinstance(thing, BaseException):
             return error_parts(thing)
-        abilities = tuple(name for name in FORWARDED if any(name in vars(k) for k in type(thing).__mro__))
+        defined = {name for kind in type(thing).__mro__[:-1] for name in vars(kind)}
+        abilities = tuple(name for name in (*FORWARDED, "__eq__") if name in defined)
         return "handle", class_names(type(thing)), abilities
 
     def _function(self, is_async: bool, name: str, about: str | None) -> Any:

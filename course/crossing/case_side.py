@@ -17,7 +17,7 @@ from langchain_core.utils.pydantic import get_fields
 from langchain_openai import ChatOpenAI
 
 from course.crossing.errors import ERROR_MAKERS, error_parts
-from course.crossing.handles import new_handle
+from course.crossing.handles import FORWARDED, new_handle
 from course.crossing.link import Link
 from course.crossing.values import Packer
 from shared.checking.awaiting import run_to_its_end
@@ -29,7 +29,8 @@ NOTEBOOK = object()
 """On the other side, it looks up a name."""
 INSTRUCTOR_S = "<run_path>"
 """The module of a class in a file of cases."""
-CALLABLES = (INSTRUCTOR_S, "shared.", "functools", "unittest.mock")
+CALLABLES = ("shared.", "functools", "unittest.mock")
+PROTOCOLS = {*FORWARDED, "__contains__", "__delitem__", "__bool__", "__str__", "__repr__", "__lt__"}
 ADVICE = "Pass data, a function, a tool, a scripted model or an HTTP client, or make it with `t.build(…)`."
 
 
@@ -44,12 +45,12 @@ def _import_name(thing: Any) -> tuple[str, str] | None:
     module, name = sys.modules.get(getattr(thing, "__module__", "")), getattr(thing, "__qualname__", "")
     if module and vars(module).get(name) is thing:
         file = getattr(module, "__file__", None)
-        if not file or module.__name__.startswith("course.crossing.") or not is_the_learners(file):
+        if not file or not is_the_learners(file):
             return module.__name__, name
     return None
 
 
-def _tool_parts(tool: BaseTool) -> tuple[Any, ...]:
+def _tool_parts(tool: BaseTool, doubt: Callable[[str], None]) -> tuple[Any, ...]:
     schema = convert_to_openai_tool(tool)["function"]["parameters"]
     if injected := sorted(get_fields(tool.get_input_schema()).keys() - {"root", *schema["properties"]}):
         raise CannotCross(
@@ -58,7 +59,14 @@ def _tool_parts(tool: BaseTool) -> tuple[Any, ...]:
     fields = {
         name: getattr(tool, name) for name in ("name", "description", "return_direct", "metadata", "tags")
     }
-    return "tool", fields | {"args_schema": schema}, tool.invoke, tool.ainvoke
+    fields |= {name: getattr(tool, name, None) for name in ("func", "coroutine")}
+    return (
+        "tool",
+        fields,
+        schema,
+        {name: getattr(tool, name) for name in ("invoke", "ainvoke", "run", "arun")},
+        doubt,
+    )
 
 
 def _server_parts(server: Any) -> tuple[Any, ...]:
@@ -78,9 +86,24 @@ def _fields(record: Any) -> dict[str, Any]:
     return {field.name: getattr(record, field.name) for field in dataclasses.fields(record)}
 
 
-def _methods(thing: Any) -> dict[str, Any]:
-    names = (name for name in dir(thing) if not name.startswith("_"))
-    return {name: one for name in names if inspect.isroutine(one := getattr(thing, name))}
+def _own_object_parts(thing: Any, doubt: Callable[[str], None]) -> tuple[Any, ...]:
+    """Its methods and public attributes are forwarded. A dataclass's fields cross too, for `asdict` and `replace`."""
+
+    def public(use: Callable[..., Any]) -> Callable[..., Any]:
+        def forwarded(name: str, *value: Any) -> Any:
+            if type(name) is str and not name.startswith("_"):
+                return use(thing, name, *value)
+            if name in getattr(thing, "__dict__", ()):
+                doubt(f"uses the hidden attribute `{name}`")
+            raise AttributeError(name)
+
+        return forwarded
+
+    own = [kind for kind in reversed(type(thing).__mro__) if kind.__module__ == INSTRUCTOR_S]
+    members = {name: one for kind in own for name, one in vars(kind).items() if inspect.isfunction(one)}
+    methods = {name: one for name, one in members.items() if name in PROTOCOLS or not name.startswith("_")}
+    fields = _fields(thing) if dataclasses.is_dataclass(thing) else None
+    return "object", type(thing).__name__, methods, fields, public(getattr), public(setattr)
 
 
 class CaseSide(Packer):
@@ -89,8 +112,10 @@ class CaseSide(Packer):
         self.link = Link(connection, self)
         self.refusal = ""
         """What could not cross, if anything."""
+        self.doubts: list[str] = []
+        """What the answer did that works only beside the case. If a case then fails, it may not be its fault."""
         self._lent: set[int] = set()
-        self._makers = ERROR_MAKERS | {"handle": partial(new_handle, self.link)}
+        self._makers = ERROR_MAKERS | {"handle": partial(new_handle, self.link, self.doubt)}
         threading.Thread(target=self.link.listen, daemon=True).start()
 
     def answer(self, name: str) -> Any:
@@ -104,6 +129,14 @@ class CaseSide(Packer):
 
     def makers(self) -> dict[str, Callable[..., Any]]:
         return self._makers
+
+    def doubt(self, what: str) -> None:
+        self.doubts.append(f"The answer {str(what)[:100]}, which cannot be done from another process.")
+
+    def about_to_copy(self, value: Any) -> None:
+        kind = type(value)
+        if kind.__module__ == INSTRUCTOR_S and isinstance(value, dict | list | set | str | int | float):
+            raise CannotCross(f"It gives the answer a `{kind.__name__}`, a subclass of yours. {ADVICE}")
 
     def allow_call(self, function: Any) -> None:
         if id(function) not in self._lent:
@@ -125,21 +158,19 @@ class CaseSide(Packer):
         if isinstance(thing, ChatOpenAI) and isinstance(thing.http_client, KeepingClient):
             return "model", thing.model_name, thing.metadata, thing.http_client.send
         if isinstance(thing, BaseTool):
-            return _tool_parts(thing)
+            return _tool_parts(thing, self.doubt)
         if isinstance(thing, httpx2.Client | httpx2.AsyncClient):
             options = {"base_url": str(thing.base_url), "headers": dict(thing.headers)}
             return "client", options, thing.timeout.as_dict(), thing.send
         if "fastmcp" in sys.modules and isinstance(thing, sys.modules["fastmcp"].FastMCP):
             return _server_parts(thing)
-        if not inspect.isclass(thing):
-            if callable(thing) and (inspect.isroutine(thing) or type(thing).__module__.startswith(CALLABLES)):
-                self._lent.add(id(thing))
-                about = getattr(thing, "__name__", "function"), inspect.getdoc(thing)
-                return "function", inspect.iscoroutinefunction(thing), *about
-            kind = _import_name(type(thing)) and type(thing)
-            if isinstance(thing, SimpleNamespace) or dataclasses.is_dataclass(thing):
-                return "record", kind or type(thing).__name__, _fields(thing), {} if kind else _methods(thing)
-            if type(thing).__module__ == INSTRUCTOR_S:
-                return "record", type(thing).__name__, {}, _methods(thing)
+        if type(thing).__module__ == INSTRUCTOR_S:
+            return _own_object_parts(thing, self.doubt)
+        if inspect.isroutine(thing) or (callable(thing) and type(thing).__module__.startswith(CALLABLES)):
+            self._lent.add(id(thing))
+            about = getattr(thing, "__name__", "function"), inspect.getdoc(thing)
+            return "function", inspect.iscoroutinefunction(thing), *about
+        if isinstance(thing, SimpleNamespace) or dataclasses.is_dataclass(type(thing)):
+            return "record", type(thing), _fields(thing)
         what = f"the class `{thing.__name__}`" if inspect.isclass(thing) else f"a `{type(thing).__name__}`"
         raise CannotCross(f"It gives the answer {what}. {ADVICE}")

@@ -2,7 +2,6 @@
 
 import base64
 import dataclasses
-from collections import deque
 from collections.abc import Callable, ItemsView, KeysView
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
@@ -84,7 +83,6 @@ _KINDS = [
     CopyKind(float, lambda one: [float(one)], float),
     CopyKind(bytes, lambda one: [base64.b64encode(one).decode()], base64.b64decode),
     CopyKind(frozenset, list, lambda *items: frozenset(items)),
-    CopyKind(deque, list, lambda *items: deque(items)),
     CopyKind(KeysView, list, lambda *items: dict.fromkeys(items).keys()),
     CopyKind(ItemsView, list, lambda *items: dict(items).items()),
     CopyKind(MappingProxyType, lambda one: [dict(one)], lambda one: MappingProxyType(dict(one))),

@@ -21,13 +21,20 @@ def use(thing: Any, method: str, /, *args: Any, **kwargs: Any) -> Any:
 
 
 @cache
-def _handle_class(link: Link, names: tuple[str, ...], abilities: tuple[str, ...]) -> type:
+def _handle_class(
+    link: Link, doubt: Callable[[str], None], names: tuple[str, ...], abilities: tuple[str, ...]
+) -> type:
     def forwarded(method: str) -> Callable[..., Any]:
         if method == "__await__":
             return lambda self: link.call_and_await(use, self, method).__await__()
         if method.endswith("exit__"):  # A traceback cannot cross.
             return lambda self, _kind, error, _traceback: link.call(leave, self, method, error)
         return lambda self, /, *args, **kwargs: link.call(use, self, method, *args, **kwargs)
+
+    def is_the_same(self: object, other: object) -> bool:
+        if self is not other:
+            doubt("returns an object that has its own `==`")
+        return self is other
 
     members: dict[str, Any] = {method: forwarded(method) for method in FORWARDED if method in abilities}
     members |= {
@@ -37,6 +44,8 @@ def _handle_class(link: Link, names: tuple[str, ...], abilities: tuple[str, ...]
         "__repr__": lambda self: link.call(repr, self),
         "__str__": lambda self: link.call(str, self),
     }
+    if "__eq__" in abilities:
+        members |= {"__eq__": is_the_same, "__hash__": object.__hash__}
     if known := loaded_classes(tuple(name for name in names if name.startswith(LIBRARIES))):
         members["__class__"] = property(lambda _self: known[0])  # For `isinstance`.
     return type(names[0].partition(":")[2], (), members)
@@ -47,5 +56,7 @@ def leave(thing: Any, method: str, error: BaseException | None) -> Any:
     return use(thing, method, error and type(error), error, None)
 
 
-def new_handle(link: Link, names: tuple[str, ...], abilities: tuple[str, ...]) -> Any:
-    return _handle_class(link, names, abilities)()
+def new_handle(
+    link: Link, doubt: Callable[[str], None], names: tuple[str, ...], abilities: tuple[str, ...]
+) -> Any:
+    return _handle_class(link, doubt, names, abilities)()

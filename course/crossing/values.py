@@ -1,7 +1,9 @@
 """Values as JSON. A list, dict or set stays one thing on both sides: its changes travel with the next message."""
 
+from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from itertools import chain, count
 from operator import is_
 from typing import Any
@@ -9,7 +11,21 @@ from typing import Any
 from course.crossing.copies import COPIES, copy_kind_of
 
 PLAIN = (type(None), bool, int, float, str)
-CONTAINERS: dict[str, Any] = {"list": list, "dict": dict, "set": set}
+CONTAINERS: dict[str, Any] = {
+    **{
+        f"defaultdict of {one.__name__}": partial(defaultdict, one)
+        for one in (int, float, str, list, dict, set)
+    },
+    **{kind.__name__: kind for kind in (Counter, OrderedDict, dict, list, set, deque)},
+}
+
+
+def _container_name(value: Any) -> str:
+    kind = type(value)
+    if kind is defaultdict:
+        name = f"defaultdict of {getattr(value.default_factory, '__name__', '')}"
+        return name if name in CONTAINERS else "dict"
+    return next((one.__name__ for one in kind.__mro__ if CONTAINERS.get(one.__name__) is one), "")
 
 
 def _contents(container: Any) -> list[Any]:
@@ -21,9 +37,11 @@ def _fill(container: Any, contents: list[Any]) -> None:
         container[:] = contents
         return
     container.clear()
-    container.update(
-        zip(contents[::2], contents[1::2], strict=True) if isinstance(container, dict) else contents
-    )
+    if isinstance(container, dict):
+        for key, value in zip(contents[::2], contents[1::2], strict=True):
+            container[key] = value
+    else:
+        (container.update if isinstance(container, set) else container.extend)(contents)
 
 
 class Packer:
@@ -42,6 +60,9 @@ class Packer:
 
     def makers(self) -> dict[str, Callable[..., Any]]:
         raise NotImplementedError
+
+    def about_to_copy(self, value: Any) -> None:
+        """Raises if a copy would not behave like it."""
 
     def allow_call(self, function: Any) -> None:
         """Raises if the other side may not call this."""
@@ -75,13 +96,13 @@ class Packer:
             return value
         if (number := self._numbers.get(id(value))) is not None:
             return ["known", number]
-        for name, container in CONTAINERS.items():
-            if issubclass(kind, container):
-                contents = _contents(value)
-                if shared:
-                    number = self._remember(next(self._new_numbers), value)
-                    self._last_seen[number] = contents
-                return [name, number, *(self._pack(one, shared) for one in contents)]
+        self.about_to_copy(value)
+        if name := _container_name(value):
+            contents = _contents(value)
+            if shared:
+                number = self._remember(next(self._new_numbers), value)
+                self._last_seen[number] = contents
+            return [name, number, *(self._pack(one, shared) for one in contents)]
         if copy := copy_kind_of(kind):
             return [copy.name, *(self._pack(one, shared and copy.is_a_tuple) for one in copy.parts(value))]
         name, *parts = self.describe(value)

@@ -38,13 +38,15 @@ def run_private_cases(
     side = CaseSide(connection)
     for name in wanted.exercises:
         tell("exercise", name)
+        side.doubts.clear()
         exercise, started = catalogue.find(name), time.monotonic()
         private = [case for case in exercise.cases if case.private]
         outcomes = _across(side, exercise, private, wanted.seed)
         seconds = time.monotonic() - started
-        if side.refusal:
+        has_failed = not all(outcome.passed for outcome in outcomes)
+        if why := side.refusal or (has_failed and "".join(side.doubts[:1])):
             title = next((outcome.title for outcome in outcomes if not outcome.passed), outcomes[-1].title)
-            tell("refused", name, title, side.refusal)
+            tell("refused", name, title, why)
             return
         # A refusal earns points only if normal use works, which the student's process must not be left to say.
         needs = {case.needs for case, outcome in zip(private, outcomes, strict=True) if outcome.passed}
@@ -56,6 +58,7 @@ def run_private_cases(
             unconfirmed = [
                 exercise.cases.index(case) for case, one in pairs if side.refusal or not one.passed
             ]
+        side.refusal = ""
         tell("private", name, list(map(asdict, outcomes)), unconfirmed, seconds > SLOW_SECONDS)
         if side.link.lost or time.monotonic() - started > CASE_SECONDS:
             break

@@ -40,11 +40,12 @@ class Scoring:
         self._untried: dict[str, Result] = {}
         self._happened: dict[str, list[Happened]] = {}
         self._notes: dict[str, None] = {}
+        self._noted: set[int] = set()
         self._lacked: dict[str, str] = {}
         self.slow = self.unsteady = False
         self.gave_up = self.tampering = ""
-        self.refusals: list[str] = []
-        """For the instructor: each private case that needs something which cannot cross."""
+        self.refusal = ""
+        """For the instructor: why a private case could not be judged."""
         self.unconfirmed: set[str] = set()
 
     def say(self, message: str, /, **values: Any) -> str:
@@ -72,15 +73,15 @@ class Scoring:
 
     def hear(self, events: list[Event], turns: list[CheckTurn]) -> list[CheckTurn]:
         """From the student's process. Returns the turns that it did not finish."""
-        noted, left = set(), list(turns)  # A cell's later errors tend to follow from its first.
+        left = list(turns)
         for event in events:
             match event:
                 case ["not_python", number, problem]:
                     self.note("Code cell {n} did not finish: {problem}", n=number, problem=problem)
                 case ["failed", number, problem, bool(out_of_time)]:
                     self.slow |= out_of_time
-                    if number not in noted:
-                        noted.add(number)
+                    if number not in self._noted:  # A cell's later errors tend to follow from its first.
+                        self._noted.add(number)
                         self.note("A statement in code cell {n} failed: {problem}", n=number, problem=problem)
                 case ["outside", _what]:
                     self.unsteady = True
@@ -128,7 +129,7 @@ class Scoring:
                         )
                         happened[place] = Happened(False, self.say("It failed when it was tried again."))
                 case ["refused", name, title, why]:
-                    self.refusals.append(f"The private case “{title}” of {name} cannot run. {why}")
+                    self.refusal = f"The private case “{title}” of {name} cannot be judged. {why}"
 
     def _result(self, name: str) -> Result:
         happened = self._happened.get(name, [])
@@ -159,4 +160,6 @@ class Scoring:
             r.name: self._lacked[r.name] for r in results if r.status != "passed" and r.name in self._lacked
         }
         notes = list(self._notes)[:MOST_NOTES]
-        return Report(results, notes, self.gave_up, lacked, self.slow, self.tampering, self.unsteady)
+        return Report(
+            results, notes, self.gave_up, lacked, self.slow, self.tampering, self.unsteady, self.refusal
+        )

@@ -9,8 +9,8 @@ from course.running.notebook_run import NotebookRun, Rules
 from shared.settings import SetupError
 
 CHANGE = (
-    "A private case holds only a handle to the answer. Make an agent, or anything else that looks inside the "
-    "answer, with `t.build(…)`: `t.build(create_agent, model, tools, middleware=[answer])`. See docs/teaching.md."
+    "From outside, a private case holds only a handle to the answer's objects. Call whatever looks inside one, such as "
+    "`create_agent` or `dataclasses.asdict`, as `t.build(create_agent, …)`. See docs/teaching.md."
 )
 
 
@@ -32,6 +32,20 @@ def _failures(report: Report) -> dict[tuple[str, str], str]:
     }
 
 
+def _problems(solution: Program, report: Report, names: set[str], rules: Rules) -> str:
+    lines = [
+        f"- {one.name}: {one.message}" for one in report.results if one.name in names and not one.outcomes
+    ]
+    if across := _failures(report):
+        beside = _failures(NotebookRun(solution, rules, is_defended=False).score().report())
+        for (name, title), message in across.items():
+            why = beside.get((name, title)) or f"It passes only beside the solution. {message}"
+            lines.append(f"- “{title}” of {name}: {why}")
+        if across.keys() - beside.keys():
+            lines.append(CHANGE)
+    return "\n".join(lines)
+
+
 def vet_private_cases(own: OwnExercises, rules: Rules) -> set[str]:
     """Returns the exercises whose public cases can be confirmed from outside."""
     fit = set()
@@ -42,14 +56,12 @@ def vet_private_cases(own: OwnExercises, rules: Rules) -> set[str]:
         scoring = NotebookRun(program, replace(rules, to_confirm=names)).score()
         if scoring.slow:  # Once more, as for any notebook.
             scoring = NotebookRun(program, replace(rules, to_confirm=names)).score()
-        if problem := "".join(scoring.refusals) or scoring.gave_up:
-            raise SetupError(f"Nothing was graded. On your own solution of {lesson}: {problem}")
-        if across := _failures(scoring.report()):
-            beside = _failures(NotebookRun(program, rules, is_defended=False).score().report())
-            for name, title in sorted(across.keys() - beside.keys()):
-                raise SetupError(
-                    f"Nothing was graded. The private case “{title}” of {name} passes beside your solution, but "
-                    f"not from outside its process: {across[name, title]}\n{CHANGE}"
-                )
+        if problem := scoring.refusal or scoring.gave_up:
+            raise SetupError(f"Nothing was graded. On your own solution of {lesson}: {problem}\n{CHANGE}")
+        if problems := _problems(program, scoring.report(), names, rules):
+            raise SetupError(
+                f"Nothing was graded, because {own.solution(lesson)} does not pass your private cases.\n{problems}\n"
+                f"Mend them, or save a solution that passes as {lesson}.ipynb in {own.folder}."
+            )
         fit |= names - scoring.unconfirmed
     return fit

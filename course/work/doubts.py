@@ -19,7 +19,9 @@ class Doubt:
 def _doubts_about(attempt: Attempt, report: Report, to_beat: float) -> Iterator[Doubt]:
     """Only those that could take this attempt past `to_beat`."""
     if report.gave_up:
-        yield Doubt(attempt, report.gave_up, frozenset(result.name for result in report.results))
+        yield Doubt(
+            attempt, report.refusal or report.gave_up, frozenset(result.name for result in report.results)
+        )
         return
     seen = {r.name: min(attempt.file.saved_scores.get(r.name, 0), r.max_score) for r in report.results}
     fallen = [result for result in report.results if seen[result.name] > result.public_score]

@@ -6,10 +6,11 @@ import traceback
 
 from shared.checking.trial import Failure
 from shared.errors import error_text, root_of
-from shared.settings import PACKAGE, SetupError
+from shared.settings import PACKAGE, ROOT, SetupError
 from shared.translation import _
 
-_LIBRARIES = {sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")} | {str(PACKAGE)}
+_LIBRARIES = {sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")}
+_LIBRARIES |= {str(PACKAGE), str(ROOT / "course")}
 NOT_THE_LEARNERS = (*(folder + os.sep for folder in _LIBRARIES), "<frozen ", "<string>")
 
 

@@ -106,8 +106,9 @@ def _run_case(case: Case, answer: object, trial: Trial) -> tuple[str, bool]:
     def work() -> None:
         try:
             with own_model_only():
-                if inspect.iscoroutine(pending := case.run(answer, trial)):
-                    asyncio.run(pending)
+                if inspect.iscoroutine(returned := case.run(answer, trial)):
+                    returned = asyncio.run(returned)
+            trial.expect(returned is not False, "The case returned `False`.")
             _prove_it_can_fail(trial)
         except BaseException as error:  # An answer may call exit().
             problems.append(explain(error, case.run.__code__.co_filename) or type(error).__name__)

@@ -91,6 +91,8 @@ class Trial:
     def expect(self, holds: object, message: str, /, **values: object) -> None:
         if not holds:
             self.fail(message, **values)
+        if hasattr(type(holds), "__await__"):  # It is always true.
+            self.fail("Got a coroutine in place of a result. Is an `await` missing?")
 
     def expect_type(self, value: object, wanted: type) -> None:
         if value is None:

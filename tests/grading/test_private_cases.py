@@ -1,10 +1,12 @@
 """Private cases as instructors write them: what works from outside, and what is refused with its remedy."""
 
+from textwrap import dedent
+
 import pytest
 
 from shared.settings import ROOT, SetupError
 from tests.answers import Right, Wrong, answers_of
-from tests.commands import course, course_here, grade, save, scores, solved, thorough
+from tests.commands import LOOP, course, course_here, grade, save, scores, solved, thorough
 from tests.grading.forgeries import RIGHT, homework_in, notebook_of
 
 HEAD = """
@@ -53,14 +55,36 @@ def test_one_built_on_the_case_s_side_is_refused_with_the_change_to_make(tmp_pat
 
 def test_a_thing_that_cannot_cross_is_named(tmp_path):
     private = "find('answer_call').normal('With a shop')(lambda answer, t: answer(Shop(), []))"
-    with pytest.raises(SetupError, match=r"“With a shop” of answer_call cannot run.*a `Shop`.*t\.build"):
+    with pytest.raises(
+        SetupError, match=r"“With a shop” of answer_call cannot be judged.*a `Shop`.*t\.build"
+    ):
         graded_with(tmp_path, private, solved())
 
 
-def test_a_case_may_ask_more_than_the_published_solution_does(tmp_path):
-    private = "find('shipping_cost').normal('More')(lambda answer, t: t.expect_equal(answer.name, 'other'))"
+def test_a_case_that_the_solution_fails_stops_the_run_until_one_passes(tmp_path):
+    private = "find('shipping_cost').normal('More')(lambda answer, t: answer.name == 'other')"
+    with pytest.raises(
+        SetupError, match=r"(?s)“More” of shipping_cost: The case returned `False`.*save a solution"
+    ):
+        graded_with(tmp_path, private, solved())
+    save(tmp_path / "own" / f"{LOOP}.ipynb", solved(after=["shipping_cost.name = 'other'"]))
     ana = graded_with(tmp_path, private, solved())
     assert (ana["status"], ana["public_score"], scores(ana)["shipping_cost"]) == ("graded", 9, 0.67)
+
+
+def test_an_answer_that_needs_more_than_a_stand_in_gives_waits_for_review(tmp_path):
+    private = """
+        from shared.exercises import find
+        class Box:
+            def __init__(self): self._number = 4
+            def __call__(self): return self._number
+        find("double").normal("Opens a box")(lambda answer, t: answer(Box()) == 8)
+        """
+    notebook = save(tmp_path / "ana.ipynb", notebook_of(RIGHT.replace("number() if", "number._number if")))
+    own = homework_in(tmp_path / "own", dedent(private))
+    ana = grade(notebook, "--exercises", own, out=tmp_path / "out", here=True)["ana"]
+    assert ana["status"] == "needs_review" and "hidden attribute `_number`" in ana["notes"][0]
+    assert "Opens a box" not in (tmp_path / "out" / "feedback" / "ana.html").read_text(encoding="utf-8")
 
 
 def test_with_no_solution_to_try_it_asks_for_one(tmp_path):
