@@ -470,19 +470,19 @@ for layers in ([limit, AskAgain()], [AskAgain(), limit]):
 # %%
 def build_my_agent(model, db_path, api, checkpointer, log):
     # BEGIN SOLUTION
-    def explain(error, request):
-        return str(error) if isinstance(error, ToolException) else "The service failed."
-
     tools = [*make_my_reads(db_path, api), *make_my_writes(db_path, api)]
     decisions = {"allowed_decisions": ["approve", "reject"]}
     writes = {t.name: decisions for t in tools if t.name not in MY_READS}
+    safe_text = "The service failed."
     middleware = [
         AskAgain(),
         ModelCallLimitMiddleware(run_limit=6),
         StrictLedger(log),
         RoleGuard(MY_ROLES),
         HumanInTheLoopMiddleware(writes, interrupt_mode="per_call"),
-        ToolErrorMiddleware(explain),
+        ToolErrorMiddleware(
+            lambda error, request: str(error) if isinstance(error, ToolException) else safe_text
+        ),
         ToolRetryMiddleware(
             tools=list(MY_READS),
             retry_on=(httpx2.TransportError,),
