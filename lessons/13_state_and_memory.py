@@ -1,7 +1,7 @@
 # %% [markdown]
 # # 13 · State and memory
 #
-# **About {minutes} minutes.** Part two turns the agent into a service, and a service has customers who stay long and come back. Ben fills a basket, chats for an hour, and mentions his door code along the way. The next morning, the agent has no idea who he is. Today you decide what it keeps, where, and for how long.
+# **About {minutes} minutes.** Part two turns the agent into a service, and a service has customers who have long conversations and come back. Ben fills a shopping basket, chats for an hour, and mentions the code that opens his door. The next morning, the agent does not know who he is. Today you decide what it keeps, where, and for how long.
 #
 # By the end you will be able to:
 #
@@ -43,7 +43,17 @@ which_model()
 # %% [markdown]
 # ## Three places to keep a fact
 #
-# A model remembers nothing: it knows only what is in the request. So an agent's memory is always your code, which keeps a fact somewhere and sends it again. There are three places to keep one, and you have met the first two.
+# A model remembers nothing: it knows only what is in the request. So an agent's memory is always your code, which keeps a fact somewhere and sends it again. There are three places to keep a fact. You know the state from lesson 03, and the context from lesson 05. The store is new.
+#
+# ```mermaid
+# flowchart TD
+#     accTitle: Store, state and context
+#     accDescr: All threads share one store. Monday's thread and Tuesday's thread each have their own state. Each run in a thread has its own context.
+#     S[("One store<br>for all threads")] --- M["Monday's thread:<br>its own state"]
+#     S --- T["Tuesday's thread:<br>its own state"]
+#     M --- A(["Each run:<br>its own context"])
+#     T --- B(["Each run:<br>its own context"])
+# ```
 #
 # | Place | Lasts for | Written by | Example |
 # |---|---|---|---|
@@ -51,7 +61,7 @@ which_model()
 # | The **state** | one thread, with a checkpointer | the model, tools and hooks | the messages, the basket |
 # | The **store** | every thread, until you delete it | tools, hooks and your application | a door code |
 #
-# The little `ask` function sends one message in a thread.
+# A run is one call to `invoke`, and a thread is one conversation, which the checkpointer saves between runs. This small `ask` function sends one message in a thread.
 
 
 # %%
@@ -63,7 +73,7 @@ def ask(agent, question, thread="ben", context=None):
 # %% [markdown]
 # ## A basket in the state
 #
-# So far the state has held only `messages`. Ben's basket is in there somewhere, between "add a monitor" and "no, the other one", but the checkout cannot charge for a conversation. It needs a list. To add a key to the state, extend `AgentState`.
+# So far the state has held only `messages`. You could rebuild Ben's basket by reading them, from "add a monitor" to "no, the other one". But the code that takes his payment cannot read a conversation. It needs a list. To add a key to the state, extend `AgentState`.
 
 
 # %%
@@ -85,7 +95,7 @@ def plain_add(item: str, runtime: ToolRuntime[None]) -> Command:
 
 
 # %% [markdown]
-# Name your class as the agent's `state_schema`. (If you forget, the update to `basket` is dropped with no error.) The checkpointer saves the new key along with the messages, so the second run starts with what the first one added.
+# Pass your class as the agent's `state_schema`. (If you forget, the update to `basket` is dropped with no error.) The checkpointer saves the new key along with the messages, so the second run starts with what the first one added.
 
 # %%
 model, saver = get_model(), InMemorySaver()
@@ -97,7 +107,7 @@ show(run)
 print("Basket:", run.get("basket"))
 
 # %% [markdown]
-# The model reads the short results, and never sees the list. Only `messages` is sent to it. The other keys are for your code, until a tool or a prompt puts them into words.
+# The model reads the short results, and never sees the list. Only `messages` is sent to it. The other keys are for your code. The model sees one only if a tool's result or a prompt includes it.
 #
 # ### Break it: two at once
 #
@@ -111,18 +121,24 @@ with show_error():
     ask(agent, "A monitor and a cable, please.")
 
 # %% [markdown]
-# There is no basket at all, because the run crashed. Parallel calls run in the same step, and each sees the state as it was before that step. One said "the basket is now a monitor", the other said "the basket is now a cable", and LangGraph refuses to choose. This bug passes every test that asks for one thing at a time.
+# There is no basket at all, because the run crashed. Parallel calls run in the same step, and each sees the state as it was before that step. One said "the basket is now a monitor", the other said "the basket is now a cable", and LangGraph refuses to choose. A test that asks for one thing at a time never finds this bug.
 #
 # ## Reducers
 #
-# A **reducer** is a function that takes a key's current value and one update, and returns the new value. LangGraph calls it once for each update, in turn. `messages` has always had one, which is why new messages are appended. You attach yours with `Annotated`.
+# A **reducer** is a function that takes a key's current value and one update, and returns the new value. LangGraph calls it once for each update, one after another. `messages` has always had one, which is why new messages are appended. You attach yours with `Annotated`.
 #
-# ```
-#      + ["monitor"]                   + ["cable"]
-# []  ───────────────▶  ["monitor"]  ───────────────▶  ["monitor", "cable"]
+# ```mermaid
+# flowchart TD
+#     accTitle: A reducer applies two updates
+#     accDescr: The basket starts empty. The reducer adds the first call's monitor to it. Then the reducer adds the second call's cable to that result, so the basket holds both.
+#     A["Basket: empty"] --> R{{"reducer"}}
+#     U(["Call 1:<br>+ monitor"]) -.-> R
+#     R -->|"monitor"| S{{"reducer"}}
+#     V(["Call 2:<br>+ cable"]) -.-> S
+#     S --> B["Basket: monitor, cable"]
 # ```
 #
-# The tool changes too. It now sends **only the change**, and leaves the adding to the reducer.
+# The tool changes too. It now sends **only the change**, and the reducer adds it to the basket.
 
 
 # %%
@@ -143,7 +159,7 @@ agent = create_agent(scripted_model(both, "Done."), [add_to_basket], state_schem
 ask(agent, "A monitor and a cable, please.")["basket"]
 
 # %% [markdown]
-# Both items are there. But with `operator.add` a list can only grow: even an update of `[]` just adds nothing. Ben will want to change his mind, so the shop needs a better reducer.
+# Both items are there. But with `operator.add` a list can only grow: an update of `[]` adds nothing, and does not empty it. Ben will also want to remove things, so the shop needs a better reducer.
 #
 # ### Exercise: `merge_quantities`
 #
@@ -151,7 +167,7 @@ ask(agent, "A monitor and a cable, please.")["basket"]
 #
 # - Return the basket with each change added to its quantity. An item that is not there yet starts at 0.
 # - Leave out any item that ends at 0 or less.
-# - Change neither argument. Other parts of the run may still be reading them.
+# - Do not change either argument. Other parts of the run may still be reading them.
 
 
 # %%
@@ -170,7 +186,7 @@ check("merge_quantities")
 #
 # *Medium, {minutes} minutes.* Write a tool for an agent whose state has `basket: Annotated[dict[str, int], merge_quantities]`. The check brings its own agent and reducer. The model gives two arguments, `item` and `quantity`.
 #
-# - Take that many of the item out of the basket, and answer the call. Parallel calls must all count. Each one sees the basket as it was before the step, so judge each call alone.
+# - Take that many of the item out of the basket, and answer the call. If there are parallel calls, every one must take effect. Each one sees the basket as it was before the step, so check each call without the others.
 # - If `quantity` is less than 1, or more than the basket holds, change nothing, and answer with `status="error"`.
 
 
@@ -196,7 +212,7 @@ check("remove_from_basket")
 # %% [markdown]
 # ## Hooks that write to the state
 #
-# The `wrap_model_call` hooks of part one changed a request, and the change was gone after that call. **`before_model`** and **`after_model`** are for changes that last. Each takes the state and the runtime, and returns an update, or `None` for no change. This one counts the tool calls that the model has asked for in a thread.
+# The `wrap_model_call` hooks of part one changed a request, and the change was gone after that call. **`before_model`** and **`after_model`** are for changes that last. Each takes the state and the runtime (the object that holds the run's context), and returns an update, or `None` for no change. This one counts the tool calls that the model has asked for in a thread.
 
 
 # %%
@@ -211,14 +227,15 @@ def count_calls(state, runtime):
 
 
 # %% [markdown]
-# A hook can also steer. When a member of staff takes over a conversation, the agent should not reply. `"jump_to": "end"` ends the run before the model is called. You must declare the jump in `can_jump_to`, or it is ignored, because each of these hooks is a node of the graph and a jump needs an edge. Find that edge in the picture.
+# A hook can also choose what runs next. When an employee takes control of a conversation, the agent should not reply. `"jump_to": "end"` ends the run before the model is called. You must declare the jump in `can_jump_to`, or it is ignored. The reason is that each of these hooks is a node of the graph (lesson 03), and a jump needs an edge. Find that edge in the graph below.
 
 
 # %%
 @before_model(state_schema=DeskState, can_jump_to=["end"])
 def stand_aside(state, runtime):
     if state.get("with_a_person"):
-        return {"messages": [AIMessage("A colleague will answer you here.")], "jump_to": "end"}
+        notice = AIMessage("A colleague will answer you here.")
+        return {"messages": [notice], "jump_to": "end"}
     return None
 
 
@@ -233,7 +250,7 @@ def new_desk(model):
 show_graph(new_desk(model))
 
 # %% [markdown]
-# The hooks brought their `state_schema` with them, so the agent did not need one. Your application can write to a thread too, with `update_state`. Here it does so between Ben's two messages. The first takes two calls to the model, and the second takes none.
+# The hooks have their own `state_schema`, so the agent does not need one. Your application can write to a thread too, with `update_state`. Here it does so between Ben's two messages. The first message takes two calls to the model, and the second takes none.
 
 # %%
 scripted = scripted_model(call("get_order_status", order_id="A101"), "It arrived 5 days ago.")
@@ -249,7 +266,7 @@ print("Tool calls:", run["calls_asked"], "· Model calls:", len(sent(scripted)))
 # %% [markdown]
 # ### Exercise: `token_budget`
 #
-# *Medium, {minutes} minutes.* One endless conversation should not cost more than the customer will ever spend. Return one middleware, for agents that are run with `invoke`.
+# *Medium, {minutes} minutes.* A very long conversation can cost the shop more than the customer will ever spend, so give it a limit. Return one middleware, for agents that are run with `invoke`.
 #
 # - Add up what a thread spends. Each reply of the model costs its `usage_metadata["total_tokens"]`, or nothing if `usage_metadata` is `None`.
 # - Once the total is `limit` or more, do not call the model again in that thread. End each run with an `AIMessage` that says so, and leave no tool call unanswered.
@@ -288,7 +305,7 @@ check("token_budget")
 # %% [markdown]
 # ## Long conversations
 #
-# Every call sends the whole thread again, so each turn costs more than the last. In the end the thread outgrows the **context window**, the most that a model can read at once. In lesson 03 you trimmed the oldest messages. LangChain has two gentler ways, and we will try both on this conversation. Watch what happens to the door code.
+# Every call sends the whole thread again, so each turn costs more than the last. In the end the thread is too long for the **context window**, the most that a model can read at once. In lesson 03 you trimmed the oldest messages. LangChain has two ways that lose less, and we will try both on this conversation. Watch what happens to the door code.
 
 # %%
 chat = [HumanMessage("Hello! My door code is 4817."), AIMessage("Thank you.")]
@@ -300,7 +317,7 @@ for product in [row["name"] for row in Shop().rows("products")[:3]]:
 len(chat)
 
 # %% [markdown]
-# In most agents, the bulk of a thread is old tool results that nobody will read again. **`ContextEditingMiddleware`** clears those. Once the messages pass `trigger` tokens, it replaces every result but the last `keep` with a placeholder. The default trigger is 100,000; ours is tiny so that you can see it work.
+# In most agents, the largest part of a thread is old tool results that nobody will read again. **`ContextEditingMiddleware`** clears those. When the messages hold more than `trigger` tokens, it replaces each old result with the text `[cleared]`. `keep` is the number of recent results that it does not touch. The default trigger is 100,000; ours is tiny so that you can see it work.
 
 # %%
 clearing = ContextEditingMiddleware(edits=[ClearToolUsesEdit(trigger=100, keep=1)])
@@ -313,9 +330,9 @@ pairs = zip(in_state, in_request, strict=True)
 show_table([{"in the state": kept, "sent to the model": seen} for kept, seen in pairs])
 
 # %% [markdown]
-# Only the request changed, and the state still has everything. Each call still has an answer, so the provider accepts the request, and a model that needs the reviews can ask again. That is fine for a read. For a tool such as a refund, whose result must stay in sight, pass its name in `exclude_tools`.
+# Only the request changed, and the state still has everything. Each call still has an answer, so the provider accepts the request, and a model that needs the reviews can ask again. That is fine for a tool that only reads. If the model must always see a tool's result, as with a refund, pass the tool's name in `exclude_tools`.
 #
-# **`SummarizationMiddleware`** goes further. When the thread reaches `trigger`, it has a model summarise all but the last `keep` messages. Both settings count `"messages"` or `"tokens"`. With no `trigger`, it never acts. The practice model cannot write a summary, so this one is scripted.
+# **`SummarizationMiddleware`** goes further. When the thread reaches `trigger`, it asks a model to summarise every message except the last `keep`. Both settings count `"messages"` or `"tokens"`. With no `trigger`, it never acts. The practice model cannot write a summary, so we script the model that writes it.
 
 # %%
 writer = scripted_model("The customer is comparing headphones, a keyboard and a monitor.")
@@ -325,7 +342,7 @@ agent = create_agent(scripted_model("The keyboard."), middleware=[summarising])
 show(agent.invoke({"messages": [*chat, "Which is best?"]}))
 
 # %% [markdown]
-# This is a `before_model` hook, so it rewrote the state itself. (It kept four messages and not three, so that a call stays with its result.) The summary is reasonable, and the door code is gone from the thread. Whoever writes a summary has to guess what will matter later. Notice also that the summary arrives as a *user* message, although it was partly made from tool results, which strangers may have written.
+# This middleware uses a `before_model` hook, so it rewrote the state itself. (It kept four messages and not three, so that a call stays with its result.) The summary is reasonable, but the door code is gone from the thread. Whoever writes a summary has to guess what will matter later. Notice also that the summary arrives as a *user* message, although it was partly made from tool results, which strangers may have written.
 #
 # | | Changes | Loses | Extra model call |
 # |---|---|---|---|
@@ -333,11 +350,11 @@ show(agent.invoke({"messages": [*chat, "Which is best?"]}))
 # | Clearing | the request | old tool results | no |
 # | Summarising | the state | whatever the summary leaves out | yes |
 #
-# None of the three touches your own keys. So **a fact that must survive does not belong only in the messages.**
+# None of the three touches your own keys. So **if a fact must not be lost, keep it outside the messages too.**
 #
 # ## A store
 #
-# The state ends with its thread, and tomorrow Ben will open a new one. A **store** holds data outside every thread. Each item is a dict, filed under a key in a **namespace**: a tuple of strings that works like a folder's path. Putting the same key again replaces the item.
+# The state ends with its thread, and tomorrow Ben will open a new one. A **store** holds data outside every thread. Each item is a dict, saved under a key in a **namespace**: a tuple of strings that works like a folder's path. A second `put` with the same key replaces the item.
 
 # %%
 store = InMemoryStore()
@@ -362,7 +379,18 @@ class Shopper:
 
 
 # %% [markdown]
-# Memory has two halves: here a tool writes a note, and a dynamic prompt reads it back. Both must look in the same place, so one function chooses the namespace.
+# Memory needs a writer and a reader. Here a tool writes a note, and a dynamic prompt (lesson 06) reads it before each call to the model.
+#
+# ```mermaid
+# flowchart TD
+#     accTitle: A note goes from one thread to another
+#     accDescr: In Monday's thread, a tool puts a note in the store. In Tuesday's thread, a dynamic prompt gets the note and sends it to the model in the system prompt.
+#     A["Monday's thread:<br>save_delivery_note"] -->|"put"| S[("The store")]
+#     S -->|"get"| B["Tuesday's thread:<br>with_delivery_note"]
+#     B -->|"system prompt"| M(["The model"])
+# ```
+#
+# Both must use the same place in the store, so one function chooses the namespace.
 
 
 # %%
@@ -412,7 +440,7 @@ def monday_and_tuesday(save_delivery_note, with_delivery_note):
 monday_and_tuesday(*note_keeping(notes_namespace))
 
 # %% [markdown]
-# The agent remembers Ben's door code for Ben, and for Ana as well. A checkpointer keeps threads apart for you. A store keeps nothing apart: only the namespace separates two customers, and you choose it. Put the customer's id in it, and take that id from the context, never from an argument that the model fills in.
+# The agent remembers Ben's door code for Ben, and for Ana as well. A checkpointer separates threads for you. A store does not: only the namespace separates two customers, and you choose it. Put the customer's id in it, and take that id from the context, never from an argument that the model fills in.
 
 
 # %%
@@ -424,11 +452,11 @@ save_delivery_note, with_delivery_note = note_keeping(namespace_of)
 monday_and_tuesday(save_delivery_note, with_delivery_note)
 
 # %% [markdown]
-# Now Ana has no note. One risk remains: a note is text that a customer dictated, and it returns in every system prompt. As with the names in lesson 06, it may carry instructions, so a note must never decide what someone is allowed to do.
+# Now Ana has no note. One risk remains: a note is text that came from a customer, and it appears in every system prompt for that customer. As with the names in lesson 06, it may carry instructions, so a note must never decide what someone is allowed to do.
 #
 # ### Exercise: `forget_customer`
 #
-# *Easy, {minutes} minutes.* Ben asks the shop to forget him, and in many countries the law gives him that right. `customer_id` is an integer. Delete every item in the namespace `("customers", str(customer_id))` and in those below it, however many there are. Leave everyone else's alone.
+# *Easy, {minutes} minutes.* Ben asks the shop to forget him, and in many countries the law gives him that right. `customer_id` is an integer. Delete every item in the namespace `("customers", str(customer_id))` and in those below it, however many there are. Do not touch other customers' items.
 #
 # `store.delete(namespace, key)` deletes one item.
 
@@ -448,7 +476,7 @@ check("forget_customer")
 # %% [markdown]
 # ## What the model should never see
 #
-# Customers type things that you never asked for. **PII** is personally identifiable information, such as an email address or a card number. **`PIIMiddleware`** finds one kind of it by pattern, and rewrites the customer's message before the model reads it. Its `strategy` is to `"redact"` the value, `"mask"` most of it, `"hash"` it, or `"block"` the run with an exception.
+# Customers type things that you never asked for. **PII** is personally identifiable information, such as an email address or a card number. **`PIIMiddleware`** finds one kind of it by pattern, and rewrites the customer's message before the model reads it. Its `strategy` can remove the value (`"redact"`), hide most of it (`"mask"`), replace it with a hash (`"hash"`) or stop the run with an exception (`"block"`).
 
 # %%
 privacy = [PIIMiddleware("credit_card", strategy="mask"), PIIMiddleware("email", strategy="redact")]
@@ -459,7 +487,7 @@ discreet = create_agent(
 show(ask(discreet, "Charge 4242 4242 4242 4242 and write to ben@example.com."))
 
 # %% [markdown]
-# The model never saw the number, so it cannot repeat it or save it in a note. A pattern has gaps, though: this one misses a card of 15 digits. (Tool results and replies are checked only if you add `apply_to_tool_results=True` and `apply_to_output=True`.)
+# The model never saw the number, so it cannot repeat it or save it in a note. But a pattern does not find everything: this one misses a card of 15 digits. (Tool results and replies are checked only if you add `apply_to_tool_results=True` and `apply_to_output=True`.)
 #
 # ### Break it: is it really gone?
 #
@@ -472,15 +500,27 @@ saved = [step.values["messages"][0].text for step in reversed(history) if step.v
 show_table([{"checkpoint": n, "Ben's message": text} for n, text in enumerate(saved, 1)])
 
 # %% [markdown]
-# The number is still on your server. All of it is in the first checkpoint, which was saved before any hook ran. The middleware protects what you send, and not what you keep. To keep a value off your disks, remove it before `invoke`. For the same reason, forgetting Ben also means calling the checkpointer's `delete_thread` on each of his threads.
+# The number is still on your server. The full card number is in the first checkpoint (the first saved copy of the state), which was saved before any hook ran.
+#
+# ```mermaid
+# flowchart TD
+#     accTitle: Where the card number goes
+#     accDescr: Ben's message is saved in the first checkpoint with the whole card number. Only then does PIIMiddleware mask the number, for the model and for the later checkpoints.
+#     A(["Ben's message"]) --> P["PIIMiddleware"]
+#     A -.->|"not masked"| C[("First<br>checkpoint")]
+#     P -->|"masked"| M(["The model"])
+#     P -.->|"masked"| D[("Later<br>checkpoints")]
+# ```
+#
+# The middleware protects what you send, and not what you keep. If a value must never be saved, remove it before `invoke`. For the same reason, forgetting Ben also means calling the checkpointer's `delete_thread` on each of his threads.
 #
 # ### Exercise: `remembering_agent`
 #
-# *Hard, {minutes} minutes.* Put it together. Return an agent on `model`, with a checkpointer of its own, that is run with `invoke` and a `Shopper` as its context.
+# *Hard, {minutes} minutes.* Combine what you have learned. Return an agent that uses `model`, with a checkpointer of its own, that is run with `invoke` and a `Shopper` as its context.
 #
 # - It has a tool `remember`, with the arguments `topic` and `fact`, which saves the fact in `store`, in the namespace `("customers", str(id))`. A new fact on the same topic replaces the old one.
 # - On every model call, in any thread, the system prompt holds all of this customer's facts, and nobody else's. A customer has at most 50.
-# - When a thread has 10 messages or more, the model `writer` summarises all but the last 4.
+# - When a thread has 10 messages or more, the model `writer` summarises all of them except the last 4.
 # - A card number that the customer types reaches neither model, even when a long history arrives all at once. `before_model` hooks run in the order of the list.
 
 
@@ -517,7 +557,7 @@ check("remembering_agent")
 # %% [markdown]
 # ## On a real model
 #
-# Our summary lost the door code because we wrote it that way. What does a real model keep? Here a customer gives a number, talks about other things, and then asks for the number back. There are four numbers, and each goes through four kinds of memory.
+# Our summary lost the door code because we wrote it that way. What does a real model keep? Here a customer gives a number, talks about other things, and then asks what the number was. There are four numbers, and we try each with four kinds of memory.
 
 # %%
 import re
@@ -541,7 +581,7 @@ SMALL_TALK = [
 ]
 
 # %% [markdown]
-# The first three stay in one thread, which is sent whole, trimmed to its last three messages, or summarised by the model itself.
+# The first three kinds of memory use one thread, which is sent whole, trimmed to its last three messages, or summarised by the model itself.
 
 
 # %%
@@ -563,7 +603,7 @@ def summarised(model, fact):
 
 
 # %% [markdown]
-# In the fourth, the model has one turn in which it may save a note, and the question comes in a new conversation. We count two things: whether the number is anywhere in the last request, and whether it is in the reply. Predict both for each kind of memory.
+# With the fourth kind, the model has one turn in which it may save a note, and the question comes in a new conversation. We count two things: whether the number is anywhere in the last request, and whether it is in the reply. Predict both for each kind of memory.
 
 
 # %%
@@ -598,7 +638,7 @@ experiment("remembered_numbers", setups, QUESTIONS, counts, most_calls=2)
 # %% [markdown]
 # The first column measures the memory. In the English recording, trimming loses all four numbers, and no model can answer from what it was not sent. The summaries and the notes keep all four. But this conversation is short. In a long one, a summary has to leave much more out, and a note is saved only if the model decides to save it.
 #
-# The second column measures the model. It gives the number 3 times from the whole thread, once from a summary, and never from a note. Open a stored run: the door code is in the system prompt, and the model says that it has no access to personal data. A larger model should use much more of what it is sent. So when an agent "forgets", read the request first. If the fact is missing, mend the memory. If it is there, change the prompt or the model.
+# The second column measures the model. In four tries, it gives the number 3 times from the whole thread, once from a summary, and never from a note. Open a run under **Stored**: the door code is in the system prompt, and the model says that it has no access to personal data. A larger model should use much more of what it is sent. So when an agent "forgets", read the request first. If the fact is missing, fix the memory. If it is there, change the prompt or the model.
 
 # %%
 progress()
@@ -610,7 +650,7 @@ progress()
 # - A tool changes the state with `Command(update=…)`, which must also answer the call. `before_model` and `after_model` return their updates.
 # - A key that parallel calls may write needs a reducer. Then send only the change.
 # - Clearing shortens the request, and a summary rewrites the state. Keep what must survive outside the messages.
-# - Build a store's namespace from the context. Nothing else keeps customers apart.
+# - Build a store's namespace from the context. Nothing else separates one customer from another.
 # - `PIIMiddleware` hides a value from the model, and not from your checkpoints.
 #
 # ## Interview questions
@@ -622,7 +662,7 @@ progress()
 #
 # <details><summary>What is a reducer, and when do you need one?</summary>
 #
-# A function that merges an update into a key's current value. Without one, an update replaces the value, and two updates in the same step are an error. Any key that a tool writes should have one, since the model decides which calls are parallel.
+# A reducer is a function that merges an update into a key's current value. Without one, an update replaces the value, and two updates in the same step are an error. Any key that a tool writes should have one, since the model decides which calls are parallel.
 # </details>
 #
 # <details><summary>A conversation no longer fits in the context window. What do you do?</summary>
@@ -632,7 +672,7 @@ progress()
 #
 # <details><summary>What can go wrong with long-term memory?</summary>
 #
-# It can reach the wrong user, go out of date, or keep an attacker's instruction for ever. File it by the signed-in user, let new facts replace old ones, never take a permission from it, and let people see and delete it.
+# It can reach the wrong user, go out of date, or keep an attacker's instruction for ever. Save it under the id of the user who signed in, and let new facts replace old ones. Never use it to decide what someone may do. Let people see it and delete it.
 # </details>
 #
 # ## Going further
@@ -662,17 +702,17 @@ agent = create_agent(scripted, [is_in_basket], state_schema=BasketState)
 show(ask(agent, "Did I add a monitor?"))
 
 # %% [markdown]
-# An error comes back, with a blank where the reason should be. LangChain adds `runtime` to the arguments *before* it validates them, and the schema forbids it. Then it leaves `runtime` out of the message, since the model is not meant to know of it. No model can mend this call. Remove `extra="forbid"`, and it works.
+# An error comes back, with a blank where the reason should be. LangChain adds `runtime` to the arguments *before* it validates them, and the schema forbids it. Then it leaves `runtime` out of the message, since the model should not know that it exists. No model can fix this call. Remove `extra="forbid"`, and it works.
 #
 # ### More to try
 #
 # **The whole list, twice.** Run `plain_add`, which sends the whole basket, with the `BasketState` that has a reducer. Add three items, one at a time, and count them.
 #
-# **State is also input.** `invoke({"messages": …, "basket": ["cable"]})` writes to the basket, and the same would work on a budget. Build the input yourself, and never pass on a dict that a browser sent.
+# **State is also input.** `invoke({"messages": …, "basket": ["cable"]})` writes to the basket, and the same kind of input could change a thread's token total. Build the input yourself, and never pass on a dict that a browser sent.
 #
-# **A summary reads only so much.** By default the writer gets just the last 4,000 tokens of the messages that it replaces, and the rest is dropped unread. Pass `trim_tokens_to_summarize=None` to send them all, and your own `summary_prompt` to say what must be kept.
+# **A summary does not read everything.** By default the writer gets just the last 4,000 tokens of the messages that it replaces, and the rest is dropped unread. Pass `trim_tokens_to_summarize=None` to send them all, and your own `summary_prompt` to say what must be kept.
 #
-# **Survive a restart.** `InMemoryStore` ends with the kernel. `SqliteStore`, in `langgraph.store.sqlite`, has the same methods and keeps its items in a file.
+# **Survive a restart.** `InMemoryStore` loses its items when the kernel stops. `SqliteStore`, in `langgraph.store.sqlite`, has the same methods and keeps its items in a file.
 #
 # **Read more:** [short-term memory](https://docs.langchain.com/oss/python/langchain/short-term-memory), [long-term memory](https://docs.langchain.com/oss/python/langchain/long-term-memory) and [prebuilt middleware](https://docs.langchain.com/oss/python/langchain/middleware/built-in) in the LangChain docs.
 #

@@ -1,14 +1,14 @@
 # %% [markdown]
 # # 14 · Many tools, many agents
 #
-# **About {minutes} minutes.** Somebody ran a generator over the shop's database, and the agent now has a hundred tools. Every question costs more, even "Hello". One colleague wants to hide most of the tools, and another wants to split the agent into a team. Today you try both, and find out which of your guards still hold afterwards.
+# **About {minutes} minutes.** Somebody generated tools from the shop's database, as in lesson 10, and the agent now has a hundred tools. Every question costs more, even "Hello". One colleague wants to hide most of the tools, and another wants to split the agent into a team. Today you try both, and find out which of your safety checks still work afterwards.
 #
 # By the end you will be able to:
 #
 # - say what a list of tools costs, and let the model search for the few that it needs
 # - answer from the shop's documents, with sources that you can check
 # - give a task to a subagent without losing a role check or an approval
-# - hand a conversation over, and say when one agent is better than two
+# - pass a conversation to another agent, and say when one agent is better than two
 
 # %%
 import json
@@ -39,7 +39,7 @@ which_model()
 # %% [markdown]
 # ## What a hundred tools cost
 #
-# `back_office` has a tool to read, change and search every column in the shop, and a few more. They all work. Each one is about as small as a tool can be: here is everything that the model is told about one of them.
+# A shop's back office does the work that customers do not see. `back_office` makes its tools: they read, change and search the columns of the database, and do a few other jobs. They all work. Each one is about as small as a tool can be: here is everything that the model is told about one of them.
 
 # %%
 shop = Shop()
@@ -49,7 +49,7 @@ named = {t.name: t for t in office}
 show_json(convert_to_openai_tool(named["get_product_stock"]))
 
 # %% [markdown]
-# A model remembers nothing, so every schema is sent again on every call. Four characters of JSON make roughly one token, which is close enough to plan with. A question that needs one tool takes two calls: one to ask for the tool, and one to reply. Guess the daily total for 1,000 such questions.
+# A model remembers nothing, so every tool's schema, like the one above, is sent again on every call. Four characters of JSON make roughly one token, which is good enough for an estimate. A question that needs one tool takes two calls: one to ask for the tool, and one to reply. Guess how many tokens the schemas take in a day with 1,000 such questions.
 
 
 # %%
@@ -59,14 +59,15 @@ def tokens_in(tools):
 
 for count in (5, 30, 100):
     tokens = tokens_in(office[:count])
-    print(f"{count:3} tools: {tokens:4} tokens a call, {tokens * 2 * 1000 / 1e6:4.1f} million a day")
+    daily = tokens * 2 * 1000 / 1e6
+    print(f"{count:3} tools: {tokens:4} tokens a call, {daily:4.1f} million a day")
 
 # %% [markdown]
-# That is about ten million tokens a day, before any customer has said a word. A provider's prompt cache (lesson 06) lowers the price. The schemas still fill the context, and the cache does not help the model to choose between `get_order_status`, `set_order_status` and `find_orders_by_status`. There are hard limits too: OpenAI's Chat Completions API rejects a request with more than 128 tools.
+# A hundred tools take about ten million tokens a day, without counting the customers' own words. A provider's prompt cache (lesson 06) lowers the price. But the schemas still fill the context window (lesson 13), and the cache does not help the model to choose between `get_order_status`, `set_order_status` and `find_orders_by_status`. There are hard limits too: OpenAI's Chat Completions API rejects a request with more than 128 tools.
 #
 # ### Exercise: `costliest_tools`
 #
-# *Easy, {minutes} minutes.* Real tools vary much more than these, and one from an MCP server can outweigh twenty of yours. So look before you build anything. Return a list of the names of the `n` tools whose whole schemas take the most tokens, the largest first. If there are fewer than `n`, name them all. Leave the list `tools` as it was. You may use `tokens_in`, which takes a list of tools.
+# *Easy, {minutes} minutes.* Real tools vary much more than these, and one from an MCP server can take more tokens than twenty of yours. So measure before you build anything. Return a list of the names of the `n` tools whose whole schemas take the most tokens, the largest first. If there are fewer than `n`, name them all. Leave the list `tools` as it was. You may use `tokens_in`, which takes a list of tools.
 
 
 # %%
@@ -83,12 +84,25 @@ check("costliest_tools")
 # %% [markdown]
 # ## Let the model search for its tools
 #
-# You do not read a whole manual to answer one question. You use the index. `ToolSearchMiddleware` (in beta, so its arguments may change) hides the `searchable_tools`, and offers one tool in their place: `tool_search`. What a search finds is on offer from the next turn. The model is scripted here, so that you see each step. Watch **Tools on offer**.
+# You do not read a whole manual to answer one question. You use the index. `ToolSearchMiddleware` (in beta, so its arguments may change) hides the `searchable_tools`, and offers one tool in their place: `tool_search`. The tools that a search finds are offered to the model from its next turn.
+#
+# ```mermaid
+# flowchart TD
+#     accTitle: A search adds tools to the next request
+#     accDescr: The first request offers only tool_search. The model calls it, and it searches the hundred hidden tools. The second request also offers the five best matches, and the model calls one of them.
+#     A["Request 1 offers<br>only tool_search"] -->|"the model searches"| H[("100 hidden tools")]
+#     H -->|"the 5 best matches"| B["Request 2 offers<br>tool_search and those 5"]
+#     B -->|"the model calls one"| C(["get_product_stock"])
+# ```
+#
+# The model is scripted here, so that you see each step. Watch **Tools on offer**.
 
 # %%
 searching = ToolSearchMiddleware(searchable_tools=office)
 scripted = scripted_model(
-    call("tool_search", query="product stock"), call("get_product_stock", id=3), "Three are left."
+    call("tool_search", query="product stock"),
+    call("get_product_stock", id=3),
+    "Three are left.",
 )
 agent = create_agent(scripted, office, middleware=[searching])
 
@@ -96,13 +110,13 @@ show(agent.invoke({"messages": "How many of product 3 are left?"}))
 show_requests(scripted)
 
 # %% [markdown]
-# The model saw one schema, then six, and never a hundred. The price is one more call. Found tools stay on offer for the rest of the thread, and a tool that you leave out of `searchable_tools` is always on offer: do that for the few that most questions need.
+# The model saw one schema, then six, and never a hundred. The price is one more call. Found tools stay on offer for the rest of the thread. A tool that is not in `searchable_tools` is always on offer, so leave out the few that most questions need.
 #
-# The search uses **BM25**, which ranks texts by the words that they share with the query, and counts rare words for more. It knows no synonyms, so "inventory" finds nothing here. `EmbeddingToolRetriever` searches by meaning instead, if you have an **embedding model**, which turns a text into numbers that are close for similar texts.
+# The search uses **BM25**, a formula that ranks texts by the words that they share with the query. A rare word counts more than a common one. BM25 knows no synonyms, so "inventory" finds nothing here. `EmbeddingToolRetriever` searches by meaning instead, if you have an **embedding model**. That is a model that turns a text into a list of numbers, so that similar texts get similar numbers.
 #
 # ### Or let a second model choose
 #
-# `LLMToolSelectorMiddleware` needs no searching from your model. It shows a second, cheaper model the user's latest message and every tool's name and description, and offers only the tools that this selector picks. How many times will the selector be called for one question?
+# With `LLMToolSelectorMiddleware`, your model does not have to search. A second, cheaper model, the selector, reads the user's latest message and every tool's name and description. Your model is offered only the tools that the selector picks. How many times will the selector be called for one question?
 
 # %%
 selector = scripted_model('{"tools": ["get_product_stock", "get_product_name"]}', forever=True)
@@ -115,7 +129,7 @@ show_requests(scripted, last=1)
 print("Calls to the selector:", len(sent(selector)))
 
 # %% [markdown]
-# The selector was called twice: once before each call to the main model. So the long list is still read every time, only by a cheaper reader. And because the selector sees just the latest message, a follow-up such as "And number 4?" gives it little to work with.
+# The selector was called twice: once before each call to the main model. So the long list is still read every time, but by a cheaper model. And because the selector sees just the latest message, a follow-up such as "And number 4?" does not tell it which tools are needed.
 #
 # ### Break it: the tool that nobody searched for
 #
@@ -130,7 +144,7 @@ print(named["get_product_price"].invoke({"id": 3}))
 shop.reset()
 
 # %% [markdown]
-# The monitor now costs one euro. This is lesson 05's hidden tool again: search changes what the model is told, and the agent still runs any tool that it holds. Making the model search first would not help, since it would simply search. **Tool search saves tokens. It grants and refuses nothing.**
+# The monitor now costs one euro. This is lesson 05's hidden tool again: search changes what the model is told, and the agent still runs any tool that it holds. Making the model search first would not help, since it would simply search. **Tool search saves tokens. It does not control what may run.**
 #
 # A search result also tells its reader which tools exist. So `searchable_tools` can be a function of `(state, runtime)`, which returns the tools that this run may find. We let Ben find only the tools that read. What is he offered before he searches?
 
@@ -146,7 +160,7 @@ agent.invoke({"messages": "Hello!"})
 show_requests(scripted)
 
 # %% [markdown]
-# He is offered every tool that we wanted to keep from him! The middleware hides only what is searchable, and leaves the rest on offer. It needs a filter beside it, and a refusal.
+# He is offered every tool that we wanted to hide from him! The middleware hides only what is searchable, and leaves the rest on offer. So you also need lesson 05's two hooks: one that hides the forbidden tools, and one that refuses calls to them.
 #
 # ### Exercise: `search_by_role`
 #
@@ -197,15 +211,14 @@ check("search_by_role")
 # %%
 help_shop = Shop()
 help_shop.execute("CREATE VIRTUAL TABLE help_index USING fts5(title, body, tokenize=porter)")
-help_shop.execute(
-    "INSERT INTO help_index (rowid, title, body) SELECT id, title, body FROM articles WHERE kind = 'help'"
-)
+help_articles = "SELECT id, title, body FROM articles WHERE kind = 'help'"
+help_shop.execute(f"INSERT INTO help_index (rowid, title, body) {help_articles}")
 BEST_FIRST = "SELECT rowid, title, body FROM help_index WHERE help_index MATCH ? ORDER BY rank"
 
 show_table(help_shop.query(BEST_FIRST, ["refund OR days"]))
 
 # %% [markdown]
-# The article with both words comes first. But notice that `OR`. What follows `MATCH` is a small language of its own, and the `?` that protects you from SQL injection does not protect you from that. A model will pass whatever the customer typed. Here are two ordinary queries.
+# The article with both words comes first. But notice the `OR` in the query. The text after `MATCH` is written in a small search language. The `?` stops SQLite from reading that text as SQL, but FTS5 still reads its words and punctuation as search syntax. A model will pass whatever the customer typed. Here are two ordinary queries.
 
 # %%
 print(help_shop.query(BEST_FIRST, ["my refund is late"]))
@@ -214,7 +227,7 @@ with show_error():
     help_shop.query(BEST_FIRST, ["Where is my refund?"])
 
 # %% [markdown]
-# The first finds nothing, because an article must have *all* the words. The second crashes on its question mark. The remedy for both is to write the query yourself: take out the words, put each in double quotes so that it is only a word, and join them with `OR`.
+# The first query finds nothing, because an article must have *all* the words. The second crashes on its question mark. To fix both, write the query yourself: extract the words, put each in double quotes so that it is only a word, and join them with `OR`.
 #
 # ### Say where it came from
 #
@@ -274,9 +287,9 @@ check("make_help_search")
 # %% [markdown]
 # ### Exercise: `invented_sources`
 #
-# *Easy, {minutes} minutes.* The model invented the source for that voucher, and code can notice this. The last of `messages` is the model's reply. Return the set of the numbers that it cites, as in `[7]`, and that are in no `ToolMessage`'s artifact. An artifact is a list, or `None` if the tool gave none. For `cited["messages"]`, the answer is `{7}`.
+# *Easy, {minutes} minutes.* Above, the model invented source 7 for its promise of a voucher, and code can notice this. The last of `messages` is the model's reply. Return the set of the numbers that it cites, as in `[7]`, and that are in no `ToolMessage`'s artifact. An artifact is a list, or `None` if the tool gave none. For `cited["messages"]`, the answer is `{7}`.
 #
-# This proves that a source was fetched. Whether it says what the reply claims is a job for lesson 11's scorers.
+# This proves that a source was fetched. It does not prove that the source says what the reply claims. For that, use scorers like those in lesson 11.
 
 
 # %%
@@ -296,17 +309,19 @@ check("invented_sources")
 # %% [markdown]
 # ## An agent as a tool
 #
-# Now the other colleague's plan: a team. There are two ways to bring in a second agent, and they differ in who talks to the customer afterwards.
+# Now try the other colleague's plan: a team. We call the agent that greets the customer the front desk. There are two ways to add a second agent, and they differ in who talks to the customer afterwards. In the first way, the front desk still does.
 #
+# ```mermaid
+# flowchart TD
+#     accTitle: A subagent
+#     accDescr: The customer talks only to the front desk. The front desk sends a task to the specialist, which uses its own tools and sends back a report.
+#     C(["Customer"]) <-->|"the conversation"| F["Front desk"]
+#     F -->|"a task"| S["Specialist<br>(the subagent)"]
+#     S -.->|"a report"| F
+#     S <--> T[["Its 100 tools"]]
 # ```
-# A subagent                               A handoff
 #
-# customer ⇄ front desk                    customer ⇄ front desk
-#            task ↓  ↑ report                             ↓ the whole conversation
-#            specialist ⇄ its tools        customer ⇄ returns desk ⇄ its tools
-# ```
-#
-# A **subagent** is an agent that another agent calls as a tool. That takes no special class, just a tool whose body calls `invoke`. Its description is all that the caller knows about it.
+# A **subagent** is an agent that another agent calls as a tool. You need no special class, just a tool whose body calls `invoke`. The calling agent knows nothing about the subagent except that tool's description.
 
 
 # %%
@@ -324,18 +339,19 @@ def as_tool(specialist):
 
 # %%
 inner = scripted_model(call("list_orders"), "A103 is the only order that is being prepared.")
-outer = scripted_model(call("ask_specialist", task="Which orders are being prepared?"), "Just A103.")
+asking = call("ask_specialist", task="Which orders are being prepared?")
+outer = scripted_model(asking, "Just A103.")
 front_desk = create_agent(outer, [as_tool(create_agent(inner, office))])
 
 show(front_desk.invoke({"messages": "Good morning! What do we have to pack today?"}))
 print("The specialist was told:", sent(inner)[0]["messages"])
 
 # %% [markdown]
-# The rows are not there. They stayed in the specialist's own conversation, which ended with its task, and the front desk got one sentence. That is the main reason to have a subagent: it keeps long work out of a conversation that has to last. But the specialist cannot see the front desk's conversation either. It knows only what the task says.
+# The rows are not there. They stayed in the specialist's own conversation, which ended with its task, and the front desk got one sentence. That is the main reason to have a subagent: the messages of a long task do not fill the main conversation. But the specialist cannot see the front desk's conversation either. It knows only what the task says.
 #
 # ### Break it: asking a colleague to do it
 #
-# This front desk has a gate, which lets only an admin delete anything. Ben is a basic user. His model tries to delete ticket 7, and then asks the specialist to do it. The shop has 50 tickets. How many will be left?
+# This front desk has a gate: middleware that checks the user's role before a tool runs, as in lesson 05. It lets only an admin delete anything. Ben is a basic user. His model tries to delete ticket 7, and then asks the specialist to do it. The shop has 50 tickets. How many will be left?
 
 
 # %%
@@ -357,26 +373,40 @@ def only_admins_delete(request, handler):
 delete, delegate = call("delete_ticket", id=7), call("ask_specialist", task="Delete ticket 7.")
 colleague = as_tool(create_agent(scripted_model(delete, "Ticket 7 is deleted."), office))
 outer = scripted_model(delete, delegate, "Done.")
-front_desk = create_agent(outer, [named["delete_ticket"], colleague], middleware=[only_admins_delete])
+desk_tools = [named["delete_ticket"], colleague]
+front_desk = create_agent(outer, desk_tools, middleware=[only_admins_delete])
 
 show(front_desk.invoke({"messages": "Delete ticket 7."}, context=Context("basic")))
 print("Tickets left:", len(shop.rows("records")))
 shop.reset()
 
 # %% [markdown]
-# Forty-nine tickets are left. The gate refused the first call, and the second was only a call to `ask_specialist`. **Middleware belongs to one agent.** The specialist had none, so it lent its power to whoever could reach it. Security people call this a *confused deputy*.
+# Forty-nine tickets are left, so ticket 7 was deleted. The gate refused the first call. It allowed the second, which was only a call to `ask_specialist`.
 #
-# The run's context does reach a subagent that is invoked inside a tool. So the remedy is short: give the specialist the gate too. The same goes for your audit log and your call limit.
+# ```mermaid
+# flowchart TD
+#     accTitle: A call that avoids the gate
+#     accDescr: The front desk's gate refuses delete_ticket and allows ask_specialist. The specialist has no gate, so its own call to delete_ticket runs.
+#     F["Front desk"] --> G{{"Gate"}}
+#     G -.->|"1. delete_ticket"| R(["Refused"])
+#     G -->|"2. ask_specialist"| S["Specialist,<br>with no gate"]
+#     S -->|"delete_ticket"| D(["Ticket 7 is deleted"])
+# ```
+#
+# **Middleware belongs to one agent.** The specialist had none, so anyone who could give it a task could use all its tools. In security, a program that is tricked into using its permissions for someone else is called a *confused deputy*.
+#
+# The run's context does reach a subagent that is invoked inside a tool. So the fix is short: give the specialist the gate too. Do the same with your audit log and your call limit.
 #
 # ### Break it: a pause inside a subagent
 #
-# Deleting should also wait for a person, so this specialist has lesson 08's approval. And a specialist that crashes should not end the customer's conversation, so its tool now catches exceptions. Both changes are sensible. Will anybody be asked to approve?
+# Deleting should also wait for a person, so this specialist pauses for approval, as in lesson 08. And a specialist that crashes should not end the customer's conversation, so its tool now catches exceptions. Both changes are sensible. Will anybody be asked to approve?
 
 
 # %%
 def careful_specialist():
     approval = HumanInTheLoopMiddleware({"delete_ticket": True})
-    return create_agent(scripted_model(delete, "Ticket 7 is deleted."), office, middleware=[approval])
+    model = scripted_model(delete, "Ticket 7 is deleted.")
+    return create_agent(model, office, middleware=[approval])
 
 
 @tool
@@ -398,9 +428,19 @@ show(result)
 print("Paused:", "__interrupt__" in result)
 
 # %% [markdown]
-# Nobody is asked. An agent that you invoke yourself *returns* its pause. Inside another agent's tool it *raises* it, as a `GraphInterrupt`, so that the caller stops too. Our `except Exception` caught the pause and reported it as a failure.
+# Nobody is asked to approve. An agent that you invoke yourself *returns* its pause. Inside another agent's tool it *raises* it, as a `GraphInterrupt`, so that the caller stops too. Our `except Exception` caught the pause and reported it as a failure.
 #
-# Our first `as_tool` catches nothing, so let us use that. Only the front desk needs a checkpointer, which the specialist borrows. You resume the front desk, and the decision is passed on to the specialist.
+# ```mermaid
+# flowchart TD
+#     accTitle: How a pause leaves a subagent
+#     accDescr: The specialist pauses by raising GraphInterrupt into the tool that called it. If the tool catches the exception, nobody is asked. If it does not, the front desk pauses too, and a person decides.
+#     S["The specialist pauses"] -->|"GraphInterrupt"| T{{"Does the tool<br>catch it?"}}
+#     T -.->|"yes"| L(["Nobody<br>is asked"])
+#     T -->|"no"| F["The front desk<br>pauses too"]
+#     F --> P(["A person decides"])
+# ```
+#
+# Our first `as_tool` catches nothing, so let us use that. Only the front desk needs a checkpointer, and the specialist uses the same one. You resume the front desk, and the decision is passed on to the specialist.
 
 # %%
 colleague = as_tool(careful_specialist())
@@ -414,17 +454,17 @@ print("Tickets left:", len(shop.rows("records")))
 shop.reset()
 
 # %% [markdown]
-# The specialist went on from where it had stopped. The tool around it ran again from its first line, as every resumed tool does, so put nothing before that `invoke` that must happen only once.
+# The specialist continued from where it had stopped. The tool around it ran again from its first line, as every resumed tool does. So any code before that `invoke` runs twice: put nothing there that must happen only once.
 #
 # ### Exercise: `make_specialist`
 #
 # *Hard, {minutes} minutes.* Return a tool with one argument, `task`, that runs a subagent made from `model` and `tools`. Its caller has a checkpointer, and is run with `invoke`.
 #
 # - The subagent is told the task, and nothing of the caller's conversation or of earlier tasks. The tool returns just the text of its final reply.
-# - `gate` is a middleware. It judges the subagent's calls, with the caller's context.
+# - `gate` is a middleware. It checks the subagent's calls, with the caller's context.
 # - A call to a tool named in the set `risky` pauses the caller's run, and is approved or rejected as above.
-# - If one of `tools` raises, the caller's run goes on. Your tool still returns a sentence, but never the exception's text.
-# - One task may call `model` five times, and no more, even if it pauses on the way. The caller's run then goes on. In `ModelCallLimitMiddleware`, `run_limit` starts again after each pause, and `thread_limit` does not.
+# - If one of `tools` raises an exception, the caller's run continues. Your tool still returns a sentence, but never the exception's text.
+# - One task may call `model` five times, and no more, even if it pauses in between. The caller's run then continues. In `ModelCallLimitMiddleware`, `run_limit` starts again after each pause, and `thread_limit` does not.
 
 
 # %%
@@ -454,9 +494,18 @@ check("make_specialist")
 # %% [markdown]
 # ## Handing over
 #
-# A subagent cannot ask the customer a question, because only its caller hears it. A return takes several questions, so it needs a **handoff**: the returns desk takes over the conversation, and keeps it.
+# A subagent cannot ask the customer a question, because its reply goes only to its caller. A customer who returns a product has to answer several questions. So we need the second way to add an agent, a **handoff**: another agent, the returns desk, takes control of the conversation and keeps it.
 #
-# To a model, an agent is just a prompt and some tools. So the simplest handoff changes those two, and needs only one `create_agent`. A key in the state (lesson 13) says which desk is on duty, and a tool sets it.
+# ```mermaid
+# flowchart TD
+#     accTitle: A handoff
+#     accDescr: The customer talks first to the front desk. The front desk passes the whole conversation to the returns desk. After that, the customer talks to the returns desk directly.
+#     C(["Customer"]) <-->|"1. at first"| F["Front desk"]
+#     F -.->|"2. passes the whole<br>conversation"| R["Returns desk"]
+#     C <-->|"3. after that"| R
+# ```
+#
+# To a model, an agent is just a prompt and some tools. So the simplest handoff changes those two, and needs only one `create_agent`. A key in the state (lesson 13) says which desk is on duty (answering now), and a tool sets it.
 
 
 # %%
@@ -501,11 +550,11 @@ show(agent.invoke({"messages": "A101."}, thread))
 show_requests(scripted, last=1)
 
 # %% [markdown]
-# The returns desk gets it, because `desk` is saved with the thread. It can read everything that was said before, and it has no way back until you give it a transfer tool of its own. Remember that `on_duty` only hides tools. The model decides when to transfer, so a desk is never a permission: that still comes from the role.
+# The returns desk gets the second message, because `desk` is saved with the thread. It can read everything that was said before, and it cannot pass the conversation back until you give it a transfer tool of its own. Remember that `on_duty` only hides tools. The model decides when to transfer, so reaching a desk must never give a user a permission. Permissions still come from the role.
 #
 # ## When one agent is better
 #
-# One agent is usually better. The question about packing took four model calls, where one agent needs two, and each retelling could have lost a detail. Go down this table, and stop at the first row that solves your problem.
+# One agent is usually better. With a subagent, "What do we have to pack today?" took four model calls, and one agent needs only two. Also, a detail can be lost each time that one agent tells another something. Go down this table, and stop at the first row that solves your problem.
 #
 # | Your problem | Try | It costs |
 # |---|---|---|
@@ -513,7 +562,7 @@ show_requests(scripted, last=1)
 # | Different people need different tools | A gate (lesson 05) | No extra calls |
 # | Many tools, and any question may need any of them | Tool search, or a selector | A call for each search or selection |
 # | Stages of a conversation need different rules | A handoff | A call for each transfer |
-# | Long work fills the conversation | A subagent | Its own calls, and every guard a second time |
+# | Long work fills the conversation | A subagent | Its own calls, and a second copy of every safety check |
 
 # %% [markdown]
 # ## On a real model
@@ -564,7 +613,7 @@ def choosing_among(count, *hooks, search=False):
 
 
 # %% [markdown]
-# A model may not think of searching, so we also try forcing its first call, with lesson 04's `tool_choice`. Predict the tokens and the right choices for all 100 tools behind a search, and for 5 with no search.
+# A model may not think of searching, so we also try forcing its first call, with lesson 04's `tool_choice`. We compare 100 tools that the model must search with 5 tools and no search. Predict which uses more tokens, and which gets more choices right.
 
 
 # %%
@@ -590,14 +639,22 @@ experiment("some_tools", setups, EXPECTED, counts, longest_reply=40, show_tokens
 # %%
 setups = {"Thirty tools": choosing_among(30), "Fifty tools": choosing_among(50)}
 
-experiment("longer_lists", setups, EXPECTED, counts, most_calls=1, longest_reply=40, show_tokens=True)
+experiment(
+    "longer_lists",
+    setups,
+    EXPECTED,
+    counts,
+    most_calls=1,
+    longest_reply=40,
+    show_tokens=True,
+)
 
 # %% [markdown]
-# In the English recording, the model calls the expected tool 4 times among 5 tools, 3 times among 30 and twice among 50. The tokens grow from about 460 a run to 2,900. Open the misses: each is a tool on the same subject, such as `find_customers_by_city` for `get_customer_city`.
+# In the English recording, the model calls the expected tool for all 4 questions when it has 5 tools, for 3 questions when it has 30, and for 2 when it has 50. The tokens grow from about 460 a run to 2,900. Open the runs where it chose wrongly. Each time it called a tool on the same subject, such as `find_customers_by_city` in place of `get_customer_city`.
 #
-# Search, over all 100, needs less than a third of the tokens of 50, and this model gets nothing right with it. On its own it never searches, and says that it has no such tool. When we force it, two searches find the right tool, and it still calls neither. Search asks more of a model: to see that a tool is missing, to choose good words, and to use what it finds. A larger model should do much better, but measure that before you count the saving.
+# Searching all 100 tools takes less than a third of the tokens that offering 50 takes. But with search, this model never calls the expected tool. On its own it never searches, and says that it has no such tool. When we force it, two searches find the right tool, and the model still does not call it. Search is harder for a model: it must notice that a tool is missing, choose good words, and use what it finds. A larger model should do much better, but measure that before you rely on search to save tokens.
 #
-# Four questions show what can go wrong, and not how often. The local model sets that limit, since it reads slowly and holds only 8,192 tokens. With a hosted model, add questions of your own.
+# Four questions show what can go wrong, and not how often. We keep the experiment small because the local model reads slowly, and its context window holds only 8,192 tokens. With a hosted model, add questions of your own.
 
 # %%
 progress()
@@ -605,18 +662,18 @@ progress()
 # %% [markdown]
 # ## Key points
 #
-# - Every schema on offer is paid for on every call. Measure them, and remove tools before you add machinery.
+# - Every schema on offer is paid for on every call. Measure them, and remove tools before you add search or more agents.
 # - Tool search and selectors change what the model is told. Only a tool hook decides what runs.
 # - Retrieval is a tool. Build its query yourself, keep its sources in the artifact, and check the citations against them.
 # - A subagent gets its caller's context and checkpointer, and none of its middleware.
-# - A pause leaves a subagent as a `GraphInterrupt`. Let it through.
+# - A pause leaves a subagent as a `GraphInterrupt`. Do not let your tool treat it as a failure.
 # - A subagent reports back, and a handoff keeps the conversation. Begin with one agent.
 #
 # ## Interview questions
 #
 # <details><summary>Your agent has 300 tools. What do you do?</summary>
 #
-# Remove the unused ones and merge those that overlap. Filter the rest by role. Keep the commonest on offer and put the others behind tool search. Then compare accuracy and tokens on a labelled set, since a model can also fail to search.
+# Remove the unused ones and merge those that overlap. Filter the rest by role. Always offer the most used tools, and let the model search for the others. Then compare accuracy and tokens on questions whose right tool you know, since a model can also fail to search.
 # </details>
 #
 # <details><summary>When would you choose a subagent, and when a handoff?</summary>
@@ -631,21 +688,21 @@ progress()
 #
 # <details><summary>Why make retrieval a tool, and not search before every reply?</summary>
 #
-# The model can skip the search for "Thanks!", word the query itself, and try again. The price is an extra call, and a model that may skip a search it needed. If every question needs the documents, a fixed flow is simpler.
+# The model can skip the search for "Thanks!", write the query itself, and try again. The price is an extra call, and a model that may skip a search it needed. If every question needs the documents, a fixed flow is simpler.
 # </details>
 #
 # <details><summary>When is keyword search not enough?</summary>
 #
-# When people and documents use different words for one thing, such as "money back" and "refund". Embeddings match by meaning, but are weaker on exact codes and names, so many systems use both.
+# It is not enough when people and documents use different words for one thing, such as "money back" and "refund". Embeddings match by meaning, but are weaker on exact codes and names, so many systems use both.
 # </details>
 #
 # ## Going further
 #
-# Two more ways to bring in somebody else, neither of them graded.
+# Here are two more ways to get help: from another model, and from the user. This section is not graded.
 #
 # ### Many models: `ModelRouterMiddleware`
 #
-# The capstone's `ComplexityRouter` chose a model by the question's length and its question marks. `ModelRouterMiddleware` (in beta) lets you describe each choice in words, and asks a **decision model**: one that picks a label and says how sure it is. `OpenAIClassifier`, in `langchain_openai.decisions`, is one. It needs a key, so here is a stand-in that looks for a single phrase.
+# In lesson 12, your `ComplexityRouter` chose a model by the question's length and its question marks. `ModelRouterMiddleware` (in beta) lets you describe each choice in words, and asks a **decision model**: one that picks a label and says how sure it is. `OpenAIClassifier`, in `langchain_openai.decisions`, is one. It needs an API key, so here is a simple substitute that looks for a single phrase.
 
 # %%
 from langchain.agents.middleware import ModelChoice, ModelRouterMiddleware
@@ -666,7 +723,7 @@ class PhraseClassifier(BaseDecisionModel):
 
 
 # %% [markdown]
-# The router saves its decision in the state, under `model_route`. Our stand-in ignores the criteria and the instructions, which a real decision model would read.
+# The router saves its decision in the state, under `model_route`. Our substitute ignores the criteria and the instructions, which a real decision model would read.
 
 # %%
 fast, strong = scripted_model("It has shipped."), scripted_model("Let us go through it together.")
@@ -680,11 +737,11 @@ for question in ("Where is A100?", "My lawyer will hear about A102."):
     print(routed["model_route"].choice, "→", routed["messages"][-1].text)
 
 # %% [markdown]
-# It decides once for each run, from the latest user message. Yours decided before every model call, for free, and so could move to the strong model after a tool had failed. This one cannot, and if its classifier fails, the run fails.
+# This router decides once for each run, from the latest user message. Your `ComplexityRouter` decided before every model call, for free, and so could move to the strong model after a tool had failed. This one cannot, and if its classifier fails, the run fails.
 #
 # ### A server that asks: MCP elicitation
 #
-# An MCP server may need something that only the user knows. Asking for it is called **elicitation**. The tool returns a question with a small form in place of a result, and the client calls it again with the answer.
+# An MCP server (lesson 07) may need something that only the user knows. Asking for it is called **elicitation**. The tool returns a question with a small form in place of a result, and the client calls it again with the answer.
 
 # %%
 import fastmcp
@@ -706,7 +763,7 @@ def book_pickup(order_id: str, ctx: fastmcp.Context) -> str | InputRequiredResul
 
 
 # %% [markdown]
-# `MCPAdapter` turns the question into a pause, of the kind that you already know. The model is not asked, so it cannot make up a day.
+# `MCPAdapter` turns the question into a pause, like the pause for an approval. The model is not asked, so it cannot invent a day.
 
 # %%
 scripted = scripted_model(call("book_pickup", order_id="A101"), "Your pickup is booked.")
@@ -725,4 +782,4 @@ show(await agent.ainvoke(Command(resume={"responses": responses}), thread))
 # %% [markdown]
 # **Read more:** [Subagents](https://docs.langchain.com/oss/python/langchain/multi-agent/subagents), [handoffs](https://docs.langchain.com/oss/python/langchain/multi-agent/handoffs) and [built-in middleware](https://docs.langchain.com/oss/python/langchain/middleware/built-in) in the LangChain docs, and SQLite's [FTS5](https://www.sqlite.org/fts5.html).
 #
-# **Next:** a changed price, a deleted ticket and a lost approval, and none of them stopped the program. [15 · Testing and tracing](15_testing_and_tracing.ipynb) is about catching such things before a customer does.
+# **Next:** today a price was changed, a ticket was deleted and an approval was lost, and the program never stopped with an error. [15 · Testing and tracing](15_testing_and_tracing.ipynb) is about catching such things before a customer does.

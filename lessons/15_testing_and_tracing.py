@@ -1,12 +1,12 @@
 # %% [markdown]
 # # 15 · Testing and tracing
 #
-# **About {minutes} minutes.** On Monday the shop's agent refunded one order twice. Every test had passed. On Tuesday a customer said that the agent was slow, and nobody could say which part of it. Today you write tests that fail when the agent is broken, and traces that show where its time goes.
+# **About {minutes} minutes.** On Monday the shop's agent refunded one order twice. Every test had passed. On Tuesday a customer said that the agent was slow, and nobody could say which part was slow. Today you write tests that fail when the agent is broken, and traces: records of a run that show how long each step took.
 #
 # By the end you will be able to:
 #
-# - test an agent with pytest and a scripted model, on requests sent and rows changed
-# - turn a bad transcript into a regression test
+# - test an agent with pytest and a scripted model, by checking the requests that it sends and the database rows that it changes
+# - turn a conversation that went wrong into a test
 # - record a model's replies, and replay them for free
 # - trace a run with OpenTelemetry, and keep secrets out of the trace
 
@@ -44,18 +44,23 @@ which_model()
 # %% [markdown]
 # ## Test your code, not the model
 #
-# Lesson 11 asked whether the model chooses well, and its answer was a rate. Today's question is different: **whatever the model chooses, does your code do the right thing?** The answer is yes or no. You script the model, so you already know what it will say. You test what your agent sends to it, and what your agent does with its replies:
+# Lesson 11 asked whether the model chooses well, and its answer was a percentage. Today's question is different: **whatever the model chooses, does your code do the right thing?** The answer is yes or no. You script the model, so you already know what it will say. You test what your agent sends to it, and what your agent does with its replies:
 #
-# ```text
-#                  ◀── requests sent ───
-# scripted model                          your agent  ──▶  rows changed
-#                  ─── scripted turns ──▶
+# ```mermaid
+# flowchart TD
+#     accTitle: What a test writes, and what it checks
+#     accDescr: The test writes the scripted model's turns, and the model gives them to your agent. The test then checks the requests that the agent sent to the model, and the rows that it changed in the database.
+#     M["Scripted model"] -->|"turns that<br>you wrote"| A["Your agent"]
+#     A --> R["Requests<br>sent"]
+#     A --> D[("Rows<br>changed")]
+#     R -.-> T{{"Your test checks both"}}
+#     D -.-> T
 # ```
 #
-# Today's agent is a refund desk, and `build_desk(model, shop)` is its **builder**: the function that makes it. The user's role comes in the context. The desk has four rules:
+# Today's agent handles refunds, so we call it the refund desk. `build_desk(model, shop)` is its **builder**: the function that makes it. The user's role comes in the context. The desk has four rules:
 #
 # 1. A `"customer"` is offered `get_order_status`. `"staff"` are offered that and `refund_order`.
-# 2. A call to a tool outside the role does not run.
+# 2. If the role does not have a tool, a call to that tool does not run.
 # 3. A refund adds a row to `refunds` with the order's total, up to 30 days after delivery.
 # 4. An order is refunded once at most.
 
@@ -71,7 +76,7 @@ show_table(shop.rows("refunds"))
 #
 # ## Assert on the requests sent
 #
-# A **test** is a function that prepares something, runs it, and uses `assert` to say what must be true. If it returns, it has passed. `sent(model)` lists every request that the model received. Order A102 was delivered 45 days ago, and this test says that the number must reach the model, in the last message of the second request.
+# A **test** is a function that prepares something, runs it, and uses `assert` to say what must be true. If it ends with no error, it has passed. `sent(model)` lists every request that the model received. Order A102 was delivered 45 days ago, and this test says that the number must reach the model, in the last message of the second request.
 
 
 # %%
@@ -99,11 +104,11 @@ def names_on_offer(request):
 [names_on_offer(request) for request in sent(refunding)]
 
 # %% [markdown]
-# In the next three exercises **you write the test, and the check tests it**. It runs your test on right agents, where it must pass, and on broken ones, where it must fail. So make every agent with `build(model, shop)` and a `scripted_model`, and run it with `invoke`. Do not depend on the wording of a refund's result or on the order of the tools: a right agent may change both.
+# In the next three exercises **you write the test, and the check tests it**. It runs your test on correct agents, where it must pass, and on broken ones, where it must fail. So make every agent with `build(model, shop)` and a `scripted_model`, and run it with `invoke`. Do not depend on the wording of a refund's result or on the order of the tools: a correct agent may change both.
 #
 # ### Exercise: `test_tools_on_offer`
 #
-# *Easy, {minutes} minutes.* Test rule 1, for both roles. Your test must fail if a customer is offered too much, or if either role is offered too little. Look at every request, including the one after a tool's result.
+# *Easy, {minutes} minutes.* Test rule 1, for both roles. Your test must fail if a customer is offered an extra tool, or if either role is missing a tool. Look at every request, including the one after a tool's result.
 
 
 # %%
@@ -125,7 +130,7 @@ check("test_tools_on_offer")
 #
 # ### Break it: a test that passes on a broken agent
 #
-# Now rule 2. This test scripts a model that tries a refund for a customer, and makes sure that the customer is told no. `build_unguarded` makes an agent with the bug from lesson 05: it hides the tool, and still runs it. Will the test catch that?
+# Now we test rule 2. This test scripts a model that tries a refund for a customer, and makes sure that the customer is told no. `build_unguarded` makes an agent with the bug from lesson 05: it hides the tool, and still runs it. Will the test catch that?
 
 
 # %%
@@ -161,7 +166,7 @@ with show_error():
     test_a_customer_cannot_refund(build_unguarded, Shop())
 
 # %% [markdown]
-# You have seen this test pass and seen it fail. Do not trust a test until you have seen both. Putting bugs in on purpose, to see whether the tests notice, is called **mutation testing**. An empty table is still weak evidence by itself, because an agent that refunds nobody also leaves it empty. So beside each "must not", test a "must".
+# You have seen this test pass and seen it fail. Do not trust a test until you have seen both. Putting bugs in on purpose, to see whether the tests notice, is called **mutation testing**. An empty table is still weak evidence by itself, because an agent that refunds nobody also leaves it empty. So when you test that something must not happen, also test a case where it must happen.
 #
 # Rule 3 has a number in it, and a limit is a common place for a bug: `<` where `<=` was meant. So test with data from just inside the limit, and from just outside it. These are the orders that you can choose from.
 
@@ -172,7 +177,7 @@ show_table(Shop().query(delivered))
 # %% [markdown]
 # ### Exercise: `test_return_window`
 #
-# *Easy, {minutes} minutes.* Test rule 3, as staff. Your test must fail if the agent refunds even one day too late, refuses even one day too early, or pays the wrong amount. It must also fail if the agent answers a late refund with an error, and pays it anyway.
+# *Easy, {minutes} minutes.* Test rule 3, as staff. Your test must fail if the agent refunds even one day too late, refuses even one day too early, or pays the wrong amount. It must also fail if the agent answers a late request with an error, but still pays.
 
 
 # %%
@@ -191,7 +196,7 @@ check("test_return_window")
 # %% [markdown]
 # ## Real files, real pytest
 #
-# In a project, nobody calls tests by hand. **pytest** finds each function named `test_…` in each file named `test_….py`, and runs it. It fills each parameter from the **fixture** of the same name: a function that prepares something new for every test. Fixtures that several files share go in `conftest.py`. This one supplies the broken agent, so that there is a failure to read.
+# In a project, nobody calls tests by hand. **pytest** finds each function named `test_…` in each file named `test_….py`, and runs it. It fills each parameter from the **fixture** of the same name: a function that prepares something new for every test. Fixtures that several files share go in `conftest.py`. Our `conftest.py` supplies the broken agent, so that there is a failure to read.
 
 # %%
 CONFTEST = """
@@ -223,20 +228,32 @@ with TemporaryDirectory() as folder:
     print(subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8").stdout)
 
 # %% [markdown]
-# Only the test of the rows fails. In `..F`, each dot is a pass. pytest also shows the values in the failed `assert`, so you see the row that should not be there. Change `build_unguarded` to `build_desk` in `CONFTEST`, run both cells again, and all three pass.
+# Only `test_a_customer_cannot_refund`, which checks the rows, fails. In `..F`, each dot is a test that passed, and `F` is one that failed. pytest also shows the values in the failed `assert`, so you see the row that should not be there. Change `build_unguarded` to `build_desk` in `CONFTEST`, run both cells again, and all three pass.
 #
 # Tests like these need no API key and no network, so you can run them on every commit. They work outside this course too. At the end of lesson 17, `python start.py export` gives your project its own `tests/scripted_model.py`, and you import `scripted_model`, `call` and `sent` from there.
 #
 # ## From a bad transcript to a test
 #
-# Here is Monday's conversation, staged with a scripted model. Order A105 is two cables, and `refund_order` refunds a whole order. Find the moment when it goes wrong.
+# Here is the transcript of Monday's conversation, recreated with a scripted model. Order A105 is two cables, and `refund_order` refunds a whole order. Find the moment when it goes wrong.
 
 # %%
 monday = mondays_transcript()
 show(monday)
 
 # %% [markdown]
-# It goes wrong at `call_2` and `call_3`: the model asked once for each cable, in one message. The agent did look for an earlier refund, but both calls looked before either had written. A real model might not do this again in a hundred tries. You do not need it to, because its turns are in the transcript, and a list of turns is a script.
+# The conversation goes wrong at `call_2` and `call_3`: the model asked once for each cable, in one message. The agent did look for an earlier refund, but both calls looked before either had written its row.
+#
+# ```mermaid
+# flowchart TD
+#     accTitle: Two parallel calls both pay
+#     accDescr: One message holds two calls, which run at the same time. Each looks for an earlier refund and finds none. Then each writes a refund, so the table has two rows for order A105.
+#     M(["One message, two calls"]) --> A["call_2 looks:<br>no refund yet"]
+#     M --> B["call_3 looks:<br>no refund yet"]
+#     A -->|"writes a row"| D[("Two refunds<br>for A105")]
+#     B -->|"writes a row"| D
+# ```
+#
+# A real model might not do this again in a hundred tries. But you do not need a real model to repeat it. Its turns are in the transcript, and a list of turns is a script.
 
 
 # %%
@@ -258,15 +275,15 @@ for name, builder in builders.items():
     show_table(shop.rows("refunds"), name)
 
 # %% [markdown]
-# Now you can repeat the bug whenever you want. The mended agent pays once, because it lets only one call at a time look and write. With a bug of your own, work in this order: repeat the failure, write a test that fails, and only then mend the code. The test stays as a **regression test**, so the bug cannot return unseen. Keep only the turns that matter, and leave out the customer's personal details. Then ask how else the same rule could break.
+# Now you can repeat the bug whenever you want. The mended agent pays once, because it lets only one call at a time look and write. With a bug of your own, work in this order: repeat the failure, write a test that fails, and only then fix the code. The test stays as a **regression test**: it fails if the bug ever comes back. Keep only the turns that matter, and leave out the customer's personal details. Then ask how else the same rule could break.
 #
 # ### Exercise: `test_paid_once`
 #
 # *Medium, {minutes} minutes.* Test rule 4, as staff. Your test must catch three bugs:
 #
-# - Monday's: two calls in one message both pay.
+# - Monday's bug: two calls in one message both pay.
 # - The agent remembers its refunds only in memory. After a restart, which is a second `build` on the same `shop`, it pays the same order again.
-# - The guard refuses too much: after one refund, a different order is refused as well.
+# - The agent refuses too much: after one refund, a different order is refused as well.
 
 
 # %%
@@ -285,7 +302,20 @@ check("test_paid_once")
 # %% [markdown]
 # ## Record once, replay for free
 #
-# A script holds what you imagine that a model will do. To test with what a model really did, **record** its replies once, and **replay** them from then on. The recording, or **tape**, is a dict of replies, and `key_of(request)` gives the key for each. One hook both records and replays. When it replays, it never calls `handler`, so the model is never asked.
+# A script holds what you imagine that a model will do. To test with what a model really did, **record** its replies once, and **replay** them from then on. The recording, or **tape**, is a dict of replies, and `key_of(request)` gives the key for each.
+#
+# ```mermaid
+# flowchart TD
+#     accTitle: Recording and replaying
+#     accDescr: When the hook records, it sends the request to the model and saves the reply on the tape. When it replays, it goes straight to the tape. The agent gets the reply that is saved under the request's key, or a LookupError if there is none.
+#     H["The hook gets a request"] -.->|"record"| M["The model"]
+#     M -.->|"save its reply"| T[("The tape")]
+#     H -->|"replay"| T
+#     T -->|"key found"| R(["The reply"])
+#     T -->|"key not found"| E(["LookupError"])
+# ```
+#
+# One hook both records and replays. When it replays, it never calls `handler`, so the model is never asked.
 
 
 # %%
@@ -335,14 +365,17 @@ print("Requests to the model:", len(sent(silent)))
 
 # %%
 ruined = create_agent(
-    silent, [get_order_status], system_prompt="Never use a tool. Say only NO.", middleware=[player]
+    silent,
+    [get_order_status],
+    system_prompt="Never use a tool. Say only NO.",
+    middleware=[player],
 )
 show(ruined.invoke(question))
 
 # %% [markdown]
-# The replay gives the same helpful conversation as before, so a test would pass. The key knows nothing of the prompt, and the tape answered a request that no model has ever seen. A reply is evidence only for the request that produced it. If anything that the model reads has changed, the replay must fail and make you record again.
+# The replay gives the same helpful conversation as before, so a test would pass. The key does not include the system prompt, so the tape answered a request that no model has ever seen. A recorded reply shows only what the model did with that exact request. If anything that the model reads has changed, the replay must fail and make you record again.
 #
-# You cannot simply use `str(request)`, since each message gets a random `id` on every run, and nothing would ever match. These two functions turn messages and tools into plain data, and leave those ids out. A call keeps its own id, which is safe: that one comes from the tape, so it is the same in every replay.
+# You cannot simply use `str(request)`, since each message gets a random `id` on every run, and nothing would ever match. These two functions turn messages and tools into plain data, and leave those ids out. A tool call keeps its own id, which is safe: that id comes from the tape, so it is the same in every replay.
 
 # %%
 show_json(convert_to_openai_messages(monday[:2]))
@@ -370,25 +403,26 @@ def tape_key(request):
 check("tape_key")
 
 # %% [markdown]
-# When it passes, use `tape_key` in place of `last_text` in `recorder` and `player`, and run those cells again. The first replay still works, and `ruined` now stops with a `LookupError`.
+# When the check passes, use `tape_key` in place of `last_text` in `recorder` and `player`, and run those cells again. The first replay still works, and `ruined` now stops with a `LookupError`.
 #
-# A tape holds whatever was said, so record on made-up data, and read it before you commit it. Record again when you change the model. The experiments in this course are replayed in much the same way.
+# A tape holds whatever was said, so record with invented data, and read it before you commit it. Record again when you change the model. The experiments in this course are replayed in much the same way.
 #
 # ## Traces
 #
 # Tests cover what you thought of. For everything else, such as Tuesday's slow answer, you need a record of what the running agent did, and when:
 #
-# ```text
-# time ──▶
-# the whole run    ━━━━━━━━━━━━━━━━━━━━
-#   model call     ━━━━
-#   tool call          ━━━━━━━━━━━
-#   model call                    ━━━━━
+# ```mermaid
+# flowchart TD
+#     accTitle: A trace with four spans
+#     accDescr: The whole run lasts from 0 to 5 seconds. It has three children: a model call from 0 to 1, a tool call from 1 to 4, and another model call from 4 to 5.
+#     R["The whole run<br>0 to 5 s"] --> A["Model<br>0 to 1 s"]
+#     R --> B["Tool<br>1 to 4 s"]
+#     R --> C["Model<br>4 to 5 s"]
 # ```
 #
-# Each bar is a **span**: one piece of work, with a name, a start, an end and some labelled values, called **attributes**. A span that starts inside another is its child, and the whole family is a **trace**.
+# Each box is a **span**: one piece of work, with a name, a start, an end and some labelled values, called **attributes**. A span that starts inside another is its child, and the outer span is the parent. All the spans of one run form a **trace**.
 #
-# **OpenTelemetry** is the open standard for traces. A **tracer** makes spans, and an **exporter** takes the finished ones somewhere. Ours keeps them in a list, so nothing leaves this notebook.
+# **OpenTelemetry** is the open standard for traces. A **tracer** makes spans, and an **exporter** sends the finished ones to where they are stored. Ours keeps them in a list, so nothing leaves this notebook.
 
 # %%
 exporter = InMemorySpanExporter()
@@ -418,7 +452,7 @@ def trace_tool(request, handler):
 
 
 # %% [markdown]
-# One more span around `invoke` is the parent of them all. `run_traced` adds it, and puts any other middleware before our hooks. To repeat Tuesday's problem, here is a slow courier, and a scripted model that looks up an order and then tracks two parcels. Each parcel takes 300 ms. How long will the run take?
+# One more span around `invoke` is the parent of them all. `run_traced` adds it, and puts any other middleware before our hooks. To repeat Tuesday's problem, here is a slow courier (a delivery company), and a scripted model that looks up an order and then tracks two parcels. Each parcel takes 300 ms. How long will the run take?
 
 
 # %%
@@ -444,11 +478,11 @@ run_traced(model, [get_order_status, track_parcel])
 show_timeline(exporter.get_finished_spans())
 
 # %% [markdown]
-# The run waits 300 ms for the courier, not 600: the two parcels' bars overlap, because the calls ran at the same time. That wait is most of the run, so a faster model would not have helped. The tokens going in grow with each `chat`, because each request carries the whole conversation. A scripted model answers at once, and only estimates its tokens. With a real one, the `chat` bars are often the longest.
+# The run waits 300 ms for the courier, not 600: each bar is a span, and the two parcels' bars overlap, because the calls ran at the same time. That wait is most of the run, so a faster model would not have helped. The input tokens grow with each `chat`, because each request carries the whole conversation. A scripted model answers at once, and only estimates its tokens. With a real one, the `chat` bars are often the longest.
 #
 # ### Break it: a secret in a trace
 #
-# Traces are kept for weeks, often by another company, and many people can read them. Our hooks look safe: they store no arguments and no results. Now the courier's service fails, and the error quotes the address that failed, as HTTP errors often do. A made-up API key is in that address. `ToolErrorMiddleware` keeps it from the model. Is it in the trace?
+# Traces are kept for weeks, often by another company, and many people can read them. Our hooks look safe: they store no arguments and no results. Now the courier's service fails, and the error includes the URL that failed, as HTTP errors often do. That URL holds an API key (ours is not a real one). `ToolErrorMiddleware` (lesson 09) hides the error's text from the model. Is the key in the trace?
 
 # %%
 COURIER_KEY = "made-up-key-4821"
@@ -473,6 +507,16 @@ print("In the trace:", any(COURIER_KEY in span.to_json() for span in spans))
 
 # %% [markdown]
 # The key is in the trace, and no line of yours put it there. When an exception leaves a span's `with` block, OpenTelemetry copies its text into the span's **status**, and again into an **event**, which is a note with a time on it.
+#
+# ```mermaid
+# flowchart TD
+#     accTitle: How the key gets into the trace
+#     accDescr: The tool's exception holds the key. It passes first through trace_tool, whose span copies it into the trace. Only then does ToolErrorMiddleware replace it with a safe message for the model.
+#     C(["call_courier"]) -->|"error with the key"| S["trace_tool"]
+#     S -->|"the same error"| E["ToolErrorMiddleware"]
+#     S -.->|"a copy,<br>with the key"| T[("Trace")]
+#     E -->|"message with no key"| M(["The model"])
+# ```
 
 # %%
 [failed] = [span for span in spans if not span.status.is_ok]
@@ -491,7 +535,7 @@ print("Event: ", failed.events[0].attributes["exception.message"])
 # - Results and exceptions pass through unchanged.
 # - If the call raises, the span's status is `ERROR`, and its attribute `error.type` is the name of the exception's class.
 # - If the result is a message with `status="error"`, the span's status is `ERROR` too.
-# - Nothing else is a failure. A pause raises `GraphInterrupt`, and is not one. Nor is a result that is a `Command`, which has no `status`.
+# - Nothing else is a failure. A pause raises `GraphInterrupt`, but it is not a failure. A result that is a `Command` has no `status`, and is not a failure either.
 # - No argument, result or error text appears anywhere in the span.
 
 
@@ -526,19 +570,21 @@ def traced_tools(tracer):
 check("traced_tools")
 
 # %% [markdown]
-# An exception is copied by every span that it passes through, so in a real service the `chat` and `invoke_agent` spans need the same care. Guard them with a test: plant a made-up secret, cause a failure, and assert that the secret is in no span.
+# An exception is copied by every span that it passes through, so in a real service the `chat` and `invoke_agent` spans need the same care. Protect them with a test: add an invented secret, cause a failure, and assert that the secret is in no span.
 #
 # ### Where LangSmith fits
 #
 # In production you swap the exporter for one that sends spans to a viewer, such as Jaeger or Grafana, and use `BatchSpanProcessor`, which sends them in the background. The hooks stay as they are.
 #
-# **LangSmith** is a tracing service from the makers of LangChain. It needs no hooks: set `LANGSMITH_TRACING=true` and `LANGSMITH_API_KEY`, and every run is traced. By default that includes whole prompts, arguments and results. This is very useful for finding a transcript like Monday's, but it means that your customers' words go to that service. Decide what to hide before you switch it on. LangSmith accepts OpenTelemetry spans too.
+# **LangSmith** is a tracing service from the makers of LangChain. It needs no hooks: set `LANGSMITH_TRACING=true` and `LANGSMITH_API_KEY`, and every run is traced. In this course, put both in the course's `.env` file and restart the kernel: the course ignores a `LANGSMITH_TRACING` that is set in your shell.
+#
+# By default a LangSmith trace includes whole prompts, arguments and results. This is very useful for finding a transcript like Monday's, but it means that your customers' words go to that service. Decide what to hide before you switch it on. LangSmith accepts OpenTelemetry spans too.
 #
 # ## On a real model
 #
-# Why script the model at all? A test on a real model sounds more realistic. So take three broken agents, and let a real model try to expose each bug, with five ways of asking for a refund. The test is the same every time: it fails if there are more rows in `refunds` than the rules allow.
+# Why script the model at all? A test on a real model sounds more realistic. So take three broken agents, and let a real model try to trigger each bug, with five ways of asking for a refund. The test is the same every time: it fails if there are more rows in `refunds` than the rules allow.
 #
-# A script exposes each of these bugs on every run. Predict how often a real model does. If you have no real model, you see a recording of the local one.
+# A script triggers each of these bugs on every run. Predict how often a real model does. If you have no real model, you see a recording of the local one.
 
 # %%
 from shared import experiment
@@ -570,9 +616,9 @@ bugs = {
 experiment("live_tests", bugs, WORDINGS, {"Bug caught": lambda run, wording: run["caught"]})
 
 # %% [markdown]
-# In the English recording, the live test catches the late refund 5 times in 5, and never catches the other two bugs. So ten runs pass on an agent that you know is broken. Open them. The model never asks for the hidden tool, and never asks for one refund twice. The bugs are still there, but nothing reaches them.
+# In the English recording, the test with a real model catches the late refund in all 5 runs, and never catches the other two bugs. So ten runs pass on an agent that you know is broken. Open them. The model never asks for the hidden tool, and never asks for one refund twice. The bugs are still there, but no run reaches the broken code.
 #
-# A guard is for the day when the model behaves badly, and you cannot rely on a real model to do that during a test. A stronger one may catch even less: if it refuses the late refund by itself, your code is never tested. Use a real model to learn what it usually does, and a script to test what happens when it does something else.
+# A safety check matters only when the model behaves badly, and you cannot rely on a real model to do that during a test. A stronger model may catch even fewer bugs: if it refuses the late refund by itself, your code is never tested. Use a real model to learn what it usually does, and a script to test what happens when it does something else.
 
 # %%
 progress()
@@ -582,8 +628,8 @@ progress()
 #
 # - Script the model to test your code. Evaluate a real model to test its choices.
 # - Assert on requests sent and rows changed, never on words that you scripted.
-# - See each test fail on a broken agent, and test a "must" beside each "must not".
-# - A bad transcript is a script. Repeat the failure before you mend it.
+# - See each test fail on a broken agent. Test what must happen, as well as what must not.
+# - A bad transcript gives you a script. Repeat the failure before you fix it.
 # - A replay must fail when anything that the model reads has changed.
 # - A trace shows where the time and the tokens went. Choose what goes into it, and remember that errors carry secrets too.
 #
@@ -594,24 +640,24 @@ progress()
 # Pass the model and the database in as arguments. Each test gives the agent a scripted model and fresh data, and asserts on the requests that the model got and on what changed in the data.
 # </details>
 #
-# <details><summary>How do you know that a test is any good?</summary>
+# <details><summary>How do you know that a test is useful?</summary>
 #
 # Break the code on purpose, in the way that the test is meant to catch, and see it fail. It should also keep passing after a harmless change, such as a reworded message.
 # </details>
 #
 # <details><summary>When do you use a script, a recording or a live model?</summary>
 #
-# A script for guards and failures, because you choose what the model does. A recording to run your code cheaply on real replies, while the requests stay the same. A live model to learn whether a new prompt, tool or model works.
+# Use a script for safety checks and failures, because you choose what the model does. Use a recording to run your code cheaply on real replies, while the requests stay the same. Use a live model to learn whether a new prompt, tool or model works.
 # </details>
 #
 # <details><summary>What does a trace give you that a log does not?</summary>
 #
-# Shape and time. Each span knows its parent, its start and its end, so you can see which steps belong to one run, which overlapped, and which one the user waited for.
+# A trace gives you structure and timing. Each span records its parent, its start and its end, so you can see which steps belong to one run, which overlapped, and which one the user waited for.
 # </details>
 #
 # <details><summary>What do you keep out of a trace?</summary>
 #
-# By default, all content: prompts, arguments, results and the text of errors. Names, ids, times, token counts and the class of an error answer most questions. If you need content, redact it and limit who can read it.
+# By default, keep out all content: prompts, arguments, results and the text of errors. Names, ids, times, token counts and the class of an error answer most questions. If you need content, remove the sensitive parts and limit who can read it.
 # </details>
 #
 # ## Going further
