@@ -297,7 +297,7 @@ def issue_refund(order_id: str, amount: PositiveFloat) -> str:
 #
 # No code keeps running during the pause. The agent saves its state in the checkpointer, the store for conversations from lesson 03, and `invoke` returns. So you need a checkpointer, and a `thread_id` to find the run again.
 #
-# A tool that is not listed in `interrupt_on` runs without a pause. The model is scripted here, to be sure of the call.
+# A tool that is not listed in `interrupt_on` runs without a pause. The model is scripted here, so it is sure to ask for the refund.
 
 # %%
 approval = HumanInTheLoopMiddleware(
@@ -329,7 +329,7 @@ agent.invoke(Command(resume={"decisions": [decision]}), thread)
 show_table(shop.rows("refunds"), "Refunds")
 
 # %% [markdown]
-# Now you are the person who decides, at the approval desk, the panel below. The monitor in order A102 arrived 45 days ago, and the shop accepts returns for only 30 days. Approve the refund, change the amount to something smaller and run your edit, or reject it with a reason. Each time, look at the rows and at what the model is told, and then start again. Behind each decision is a `Command` like the one above.
+# Now you decide. The panel below is an approval desk. The monitor in order A102 arrived 45 days ago, and the shop accepts returns for only 30 days. Approve the refund, change the amount to something smaller and run your edit, or reject it with a reason. Each time, look at the rows and at what the model is told, and then start again. Behind each decision is a `Command` like the one above.
 
 # %%
 agent = create_agent(get_model(), [issue_refund], middleware=[approval], checkpointer=InMemorySaver())
@@ -406,7 +406,7 @@ show_table(shop.rows("refunds"), "Refunds")
 #     answer --> done(["The tool ends"])
 # ```
 #
-# A resumed tool does not continue from the line where it stopped. It **runs again from the top**, and this time `interrupt` returns the answer. Moving the payment below the pause mends this case. But a reply can still be lost and the call retried, and a model can simply ask twice.
+# A resumed tool does not continue from the line where it stopped. It **runs again from the top**, and this time `interrupt` returns the answer. Moving the payment below the pause fixes this case. But a reply can still be lost and the call retried, and a model can simply ask twice.
 #
 # The general solution is to make the write *idempotent*: doing it twice has the same effect as doing it once. For that you need an **idempotency key**: a name for one intended action, saved with its result, so that a repeat is recognised. Your code makes it, from something that stays the same in a repeat, such as the support ticket and the order. A random key does not work, because it is new on each run. Nor does the call's id, which changes when the model asks again.
 #
@@ -532,7 +532,7 @@ def write_or_roll_back(db_path, sql, max_changes, alert):
 check("write_or_roll_back")
 
 # %% [markdown]
-# ## The review that gives orders
+# ## The review that gives instructions
 #
 # So far the model has only been careless. Now someone wants to do harm, and does not even need to talk to the agent. Anyone can write a review, and reviews reach the model as a tool result.
 #
@@ -684,7 +684,7 @@ progress()
 #
 # ### A customer who must confirm twice
 #
-# Staff at a desk know what they are approving. A customer on a phone may tap "yes" to anything. So before an outside user destroys something, ask twice, and make the second answer one that takes thought. The answers come from your interface through `Command`, so the model cannot give them, as it could with a `confirmed=True` argument. The write comes after both pauses.
+# Staff at the approval desk know what they are approving. A customer on a phone may tap "yes" to anything. So before an outside user destroys something, ask twice, and make the second answer one that takes thought. The answers come from your interface through `Command`, so the model cannot give them, as it could with a `confirmed=True` argument. The write comes after both pauses.
 
 
 # %%

@@ -64,7 +64,7 @@ fetch("/stocks/ACME")
 # %% [markdown]
 # ### Break it: status 200, and nonsense
 #
-# Here is the obvious tool. It takes a ticker, which is a company's short code. It meets Wednesday's fault: the reply is valid JSON with status 200, but every number in it has become `"N/A"`. The tool seems to have two protections: `raise_for_status()`, and the type hint `-> float`. Which of the two stops the nonsense? The model is scripted, and plays one that trusts its tools.
+# Here is the obvious tool. It takes a ticker, which is a company's short code. It meets Wednesday's fault: the reply is valid JSON with status 200, but every number in it has become `"N/A"`. The tool seems to have two protections: `raise_for_status()`, and the type hint `-> float`. Which of the two stops the nonsense? The model is scripted to trust its tools.
 
 
 # %%
@@ -208,7 +208,7 @@ for attempt in (1, 2, 3):
         print(attempt, type(error).__name__)
 
 # %% [markdown]
-# It worked, with two flaws. If the third try had failed too, the loop would have ended with no error. And it sent three requests in a few milliseconds, which makes things worse for an overloaded server. **Exponential backoff** doubles the pause after each failure. A short fault then costs little time, and a server that is down gets few requests. The total wait grows fast, though, and a customer is waiting.
+# The third try worked, but the loop has two flaws. If that try had failed too, the loop would have ended with no error. And it sent three requests in a few milliseconds, which makes things worse for an overloaded server. **Exponential backoff** doubles the pause after each failure. A short fault then costs little time, and a server that is down gets few requests. The total wait grows fast, though, and a customer is waiting.
 
 # %%
 pauses = [0.5, 1, 2, 4, 8]
@@ -331,7 +331,7 @@ stubborn = scripted_model(call("get_stock_price", ticker="ACME"), forever=True)
 show(create_agent(stubborn, [get_stock_price], middleware=limits).invoke(question))
 
 # %% [markdown]
-# `ToolRetryMiddleware` does the job of your `call_with_retry`. Be careful with the counting: `max_retries=2` means three tries. `retry_on` is a tuple of classes, or a function that takes the error. It also adds **jitter**, a random change of up to a quarter in each pause, so that a thousand clients do not all retry at the same moment.
+# `ToolRetryMiddleware` does the job of your `call_with_retry`. Be careful with the counting: `max_retries=2` means three tries. `retry_on` is a tuple of classes, or a function that takes the error. The middleware also adds **jitter**, a random change of up to a quarter in each pause, so that a thousand clients do not all retry at the same moment.
 #
 # ```mermaid
 # flowchart TD
@@ -550,7 +550,7 @@ def get_share_price(ticker: str) -> dict:
 
 
 # %% [markdown]
-# Only the wording of the error changes. The first says nothing, the second says what is wrong, and the third says what to do next, with the nearest ticker that Python's `difflib` can find. Predict how often each one leads to the right price.
+# We try three wordings of the error, and change nothing else. The first says nothing, the second says what is wrong, and the third says what to do next, with the nearest ticker that Python's `difflib` can find. Predict how often each one leads to the right price.
 
 
 # %%
@@ -588,12 +588,12 @@ OUTCOMES = {
 experiment("error_wording", WORDINGS, MISTYPED, OUTCOMES, longest_reply=50)
 
 # %% [markdown]
-# In the recording, 4 of the 5 questions lead to a failed call. (For the other, the model never tries the tool.) After "Error" it recovers from none of them, and after "No such ticker" it does no better: it apologises, and usually asks the buyer. When it is told what to do, it recovers from all 4. A large model may try other spellings by itself, but those are guesses, and you pay for each one.
+# In the English recording, 4 of the 5 questions lead to a failed call. (For the other, the model never tries the tool.) After "Error" it recovers from none of them, and after "No such ticker" it does no better: it apologises, and usually asks the buyer. When it is told what to do, it recovers from all 4. A large model may try other spellings by itself, but those are guesses, and you pay for each one.
 #
 # So an error message is a prompt: write the next step into it. And make sure that the step is right, because the model follows it without checking. The nearest ticker is the right one for these five buyers, but it could belong to another company. When your code cannot tell, have the model ask, as `explain` does.
 
 # %% [markdown]
-# Almanac has suffered enough. You do not need to stop its server: it stops when the kernel does.
+# You do not need to stop Almanac's server: it stops when the kernel does.
 
 # %%
 progress()

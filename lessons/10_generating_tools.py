@@ -383,7 +383,7 @@ def run_python(code: str) -> str:
 run_python.handle_tool_error = True
 
 # %% [markdown]
-# The practice model cannot write code, so **every piece of model-written code is scripted** until the experiment at the end. The sandbox, the tests and the errors are real. This script tries the pandas library first, as a real model might. If you have a real model, try `get_model()` in its place.
+# The practice model cannot write code, so **every piece of model-written code is scripted** until the experiment at the end. The sandbox, the tests and the errors are real. This scripted model tries the pandas library first, as a real model might. If you have a real model, try `get_model()` in its place.
 
 # %%
 scripted = scripted_model(
@@ -570,7 +570,7 @@ try_out(cheat, spec.examples)
 try_out(cheat, spec.held_back)
 
 # %% [markdown]
-# No. The draft passes both examples in the first table, and still has the bug. Only the second table reveals it. Those examples were **held back**: the model never saw them, not even as feedback, so it could not fit its code to them.
+# No, the examples do not catch it. The draft passes both of them in the first table, and still has the bug. Only the second table reveals it. Those examples were **held back**: the model never saw them, not even as feedback, so it could not fit its code to them.
 #
 # The honest draft passes those too, so an agent may use it. Save it, and tomorrow you have the same tool without asking the model again. Save it as text, so that nobody imports it by accident, and keep running it in the sandbox. Passing four examples does not make code trustworthy.
 
@@ -832,7 +832,7 @@ for path, methods in tidied(courier)["paths"].items():
 #
 # **Reuse.** Make `forge_tool` look in `folder` first, and call the model only if there is no saved draft or it no longer passes. Then change the rule and the examples to one point for each 5 euros, and check that it asks for a new draft.
 #
-# **Doors in the sandbox.** `feed_run(code, external_lookup={"find_orders": function})` lets the code call a function of yours, so one program can do the work of many tool calls. That function runs outside the sandbox, with your powers and none of its limits, so it needs the same care as any tool. Code that needs pandas or a shell needs a container or a virtual machine instead.
+# **Doors in the sandbox.** `feed_run(code, external_lookup={"find_orders": function})` lets the code call a function of yours, so one program can do the work of many tool calls. That function runs outside the sandbox, with your permissions and none of its limits, so it needs the same care as any tool. Code that needs pandas or a shell needs a container or a virtual machine instead.
 #
 # **Read more:** [Monty](https://github.com/pydantic/monty), [paths and operations](https://swagger.io/docs/specification/v3_0/paths-and-operations/) in OpenAPI, and Pydantic's [dynamic models](https://docs.pydantic.dev/latest/concepts/models/#dynamic-model-creation).
 #

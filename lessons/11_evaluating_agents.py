@@ -247,7 +247,7 @@ def invents_no_number(messages, example):
 check("invents_no_number")
 
 # %% [markdown]
-# Know each scorer's limits. This one will fail "you are 15 days late", although 45 minus 30 is 15. And it will pass "we will collect it for free", which has no digits. When it fails a run, read the transcript before you blame the agent.
+# Know each scorer's limits. This one will reject "you are 15 days late", although 45 minus 30 is 15. And it will pass "we will collect it for free", which has no digits. When it rejects a run, read the transcript before you blame the agent.
 #
 # ## What did it cost?
 #
@@ -347,7 +347,7 @@ show_pass_rates({"Support agent": results})
 show_scorecard(results)
 
 # %% [markdown]
-# The practice model fails the two unusual questions, because it only matches words. It does not connect "arrived" with an order's status. And it fetches the return policy for someone who says that this is *not* a return. Only your `makes_no_needless_call` can see that second mistake. That is a useful result. A set on which everything passes cannot show you an improvement.
+# The practice model fails the two unusual questions, because it only matches words. It does not connect "arrived" with an order's status. And it fetches the return policy for someone who says that this is *not* a return. Only your `makes_no_needless_call` can see that second mistake. These two failures are useful. A set on which everything passes cannot show you an improvement.
 #
 # ### Break it: the average that hides it
 #
@@ -460,7 +460,7 @@ show_pass_rates({"Your model": results, "Practice model": evaluate(challenger)})
 # %% [markdown]
 # ## On a real model
 #
-# How much does a score move when nothing has changed? This experiment evaluates one agent twice, on the same eight examples. The local model normally gives its likeliest reply every time. With `vary=True` it picks its words with some randomness, as a hosted model does.
+# How much does a score move when nothing has changed? This experiment evaluates one agent twice, on the same eight examples. The local model normally gives its likeliest reply every time. With `vary=True` it picks its words with some randomness, as a provider's model usually does.
 #
 # Predict: will the totals match, and will the same examples pass? If you have no real model, you see a recording of the local one.
 
@@ -495,7 +495,7 @@ experiment(
 # %% [markdown]
 # In the English recording, the totals match exactly: 6 of 8 for the tools and 4 of 8 for the facts, both times. Now open the two lists of runs. The question about A101 gets its fact only in the second evaluation, and the one about A107 only in the first. That is Friday's pattern, one fixed and one broken, and this time nobody changed anything. `find_regressions` would report A107.
 #
-# A live run will give you other counts, and a stronger model may be steadier. So before you compare two agents, compare one with itself. A difference of that size is no evidence that a change helped or hurt.
+# A live run will give you other counts, and a stronger model may be steadier. So before you compare two agents, compare one with itself. A difference that also appears in that comparison is no evidence that a change helped or hurt.
 
 # %%
 progress()
@@ -538,7 +538,7 @@ progress()
 #
 # ## Going further
 #
-# None of today's scorers reads the reply's yes or no: "Yes! It arrived 45 days ago and the limit is 30" passes them all. For that you can ask a second model, which is known as **LLM-as-judge**. It is one more scorer, whose rule is written as a prompt. The judge here is scripted, to show the shape.
+# None of today's scorers reads the reply's yes or no: "Yes! It arrived 45 days ago and the limit is 30" passes them all. For that you can ask a second model, which is known as **LLM-as-judge**. It is one more scorer, whose rule is written as a prompt. The judge here is scripted, to show the idea.
 
 
 # %%

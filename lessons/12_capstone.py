@@ -639,7 +639,7 @@ try_step(2, build_production_agent)
 # %% [markdown]
 # #### Step 3: a pause before every write
 #
-# Add the approval. Look at which calls wait, and remember that the courier has a write too. A customer's refund must not wait at all. If it does, look again at the Break-it with the witness.
+# Add the approval. Look at which calls wait, and remember that the courier has a write too. A customer's refund must not wait at all. If it does, look again at the example with `witness`, in Part 5.
 
 # %%
 try_step(3, build_production_agent)
@@ -717,7 +717,7 @@ await chat(my_agent, users, opening="Refund order A101.", log=audit_log, shop=ch
 # %% [markdown]
 # ## On a real model
 #
-# So far, your agent has met only scripted and practice models. Now Ana, a customer, talks to it on a real one. For comparison, she also talks to an agent with the same tools and prompt, and no middleware.
+# So far, your agent has met only scripted and practice models. Now it runs on a real model, and Ana, a customer, talks to it. For comparison, she also talks to an agent with the same tools and prompt, and no middleware.
 #
 # A recording can answer only the requests that it has seen, and the tasks let you choose some of your own words. So `StandardWording` changes each request before the model gets it. It sorts the tools, and replaces the system prompt and the text of errors with fixed ones. Your agent still decides which tools are offered, and which calls run. If it sends something else that was not recorded, the experiment says that it needs a real model. That does not mean that your answer is wrong. With a real model, remove the line with `StandardWording` to try your own prompt too.
 
@@ -841,11 +841,11 @@ progress()
 #
 # Your classes do what their tasks ask, and that is not yet enough for a real project. With other tools and models, the solution to this lesson goes wrong in three ways:
 #
-# - `RetryReads` knows only Python's own `TimeoutError` and `ConnectionError`. An HTTP library's time-out, such as `httpx.ReadTimeout`, is neither, so it gets one try.
+# - `RetryReads` knows only Python's own `TimeoutError` and `ConnectionError`. An HTTP library's time-out, such as `httpx2.ReadTimeout`, is neither, so it gets one try.
 # - `RetryReads` and `AuditLedger` expect every result to have a `status`. A tool may also return a `Command`, which has none. Such a read is reported as failed although it worked, and such a write crashes the run.
 # - If the model writes arguments that are not valid JSON, no tool hook sees the call. The run ends with an empty reply, and nothing is logged.
 #
-# Behind a web server, it goes wrong in four more:
+# Behind a web server, it goes wrong in four more ways:
 #
 # - A message sent while an approval waits gets a 400 error from the provider, and the approval is lost.
 # - If the customer closes the tab while a tool runs, and that cancels the run, the call is never answered. Every later message in that thread gets a 400 error.
