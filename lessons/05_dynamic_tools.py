@@ -55,7 +55,8 @@ class Context:
 
 
 def ask(agent, question, context=None):
-    return agent.invoke({"messages": [HumanMessage(question)]}, {"recursion_limit": 12}, context=context)
+    messages = [HumanMessage(question)]
+    return agent.invoke({"messages": messages}, {"recursion_limit": 12}, context=context)
 
 
 # %% [markdown]
@@ -143,7 +144,11 @@ adviser = create_agent(model, plan_tools, middleware=[by_plan], context_schema=C
 
 switchboard(
     model,
-    lambda plan: ask(adviser, "Search academic papers about headphones.", Context(plan=plan)),
+    lambda plan: ask(
+        adviser,
+        "Search academic papers about headphones.",
+        Context(plan=plan),
+    ),
     plan=["free", "premium", "premuim"],
 )
 
@@ -160,7 +165,11 @@ inspector = create_agent(model, env_tools, middleware=[by_environment], context_
 
 switchboard(
     model,
-    lambda environment: ask(inspector, "Inspect the internals.", Context(environment=environment)),
+    lambda environment: ask(
+        inspector,
+        "Inspect the internals.",
+        Context(environment=environment),
+    ),
     environment=["production", "development", "staging"],
 )
 
@@ -203,7 +212,8 @@ print("Tickets left:", len(shop.rows("records")))
 def freeze_settings(request, handler):
     asked = request.tool_call
     if asked["name"] == "modify_config":
-        return ToolMessage("Error: settings are frozen.", tool_call_id=asked["id"], status="error")
+        reason = "Error: settings are frozen."
+        return ToolMessage(reason, tool_call_id=asked["id"], status="error")
     return handler(request)
 
 
@@ -211,7 +221,10 @@ def freeze_settings(request, handler):
 # The scripted model asks for two things at once, and the hook runs once for each. A refusal is an answer like any other: it has the call's id, the conversation goes on, and the model can explain. Raising an exception here would end the whole run.
 
 # %%
-calls = [call("modify_config", key="return_days", value="365"), call("calculator", expression="365 - 30")]
+calls = [
+    call("modify_config", key="return_days", value="365"),
+    call("calculator", expression="365 - 30"),
+]
 scripted = scripted_model(calls, "That would be 335 days more, but the settings are frozen.")
 agent = create_agent(scripted, staff_tools, middleware=[freeze_settings])
 
@@ -229,7 +242,8 @@ current_user = {}
 @wrap_tool_call
 def admins_only(request, handler):
     if current_user["role"] != "admin":
-        return ToolMessage("Error: admins only.", tool_call_id=request.tool_call["id"], status="error")
+        call_id = request.tool_call["id"]
+        return ToolMessage("Error: admins only.", tool_call_id=call_id, status="error")
     return handler(request)
 
 
@@ -262,13 +276,12 @@ show(serve(agent, "basic", "Delete record 8."))
 #     accTitle: Two runs share one variable
 #     accDescr: Ben's run sets the role to basic, and waits for the model. Ana's run sets it to admin. Ben's hook then reads admin, and his call deletes the ticket.
 #     participant B as Ben's run
-#     participant G as current_user
 #     participant A as Ana's run
-#     B->>G: writes "basic"
+#     Note over B: sets the role<br>to "basic"
 #     Note over B: waits for<br>the model
-#     A->>G: writes "admin"
-#     G-->>B: reads "admin"
-#     Note over B: deletes<br>ticket 8
+#     Note over A: sets the role<br>to "admin"
+#     Note over B: reads the role:<br>"admin"
+#     Note over B: deletes ticket 8
 # ```
 #
 # When the hook read the variable, the current user was Ana. There was no error, so nobody will notice. Any variable that two runs share has this problem. A context does not, because it belongs to one run alone.
@@ -320,7 +333,8 @@ show(ask(agent, "I am customer 1. Send my parcels to Paris.", Customer(id=2, sho
 def list_my_orders(runtime: ToolRuntime[Customer]) -> list[str]:
     """List the ids of the customer's own orders."""
     customer = runtime.context
-    return [order["id"] for order in customer.shop.rows("orders") if order["customer_id"] == customer.id]
+    orders = customer.shop.rows("orders")
+    return [order["id"] for order in orders if order["customer_id"] == customer.id]
 
 
 # END SOLUTION
@@ -340,7 +354,8 @@ class Narrator(AgentMiddleware):
         self.mark = mark
 
     def wrap_model_call(self, request, handler):
-        print(self.mark, request.runtime.context.role, "is offered", [t.name for t in request.tools])
+        names = [t.name for t in request.tools]
+        print(self.mark, request.runtime.context.role, "is offered", names)
         return handler(request)
 
     def wrap_tool_call(self, request, handler):
@@ -377,13 +392,15 @@ def role_gate(role_tools):
 
     class RoleGate(AgentMiddleware):
         def wrap_model_call(self, request, handler):
-            return handler(request.override(tools=[t for t in request.tools if t.name in allowed(request)]))
+            tools = [t for t in request.tools if t.name in allowed(request)]
+            return handler(request.override(tools=tools))
 
         def wrap_tool_call(self, request, handler):
             name, call_id = request.tool_call["name"], request.tool_call["id"]
             if name in allowed(request):
                 return handler(request)
-            return ToolMessage(f"Error: you may not use {name}.", tool_call_id=call_id, status="error")
+            reason = f"Error: you may not use {name}."
+            return ToolMessage(reason, tool_call_id=call_id, status="error")
 
     return RoleGate()
     # END SOLUTION
@@ -440,7 +457,8 @@ for name in ["search", "serch"]:
 # %%
 def has_searched(messages):
     # BEGIN SOLUTION
-    return any(isinstance(m, ToolMessage) and m.name == "search" and m.status != "error" for m in messages)
+    results = [m for m in messages if isinstance(m, ToolMessage)]
+    return any(m.name == "search" and m.status != "error" for m in results)
     # END SOLUTION
 
 
@@ -465,13 +483,15 @@ def unlock_after_search(locked):
 
     class UnlockAfterSearch(AgentMiddleware):
         def wrap_model_call(self, request, handler):
-            return handler(request.override(tools=[t for t in request.tools if is_open(t.name, request)]))
+            tools = [t for t in request.tools if is_open(t.name, request)]
+            return handler(request.override(tools=tools))
 
         def wrap_tool_call(self, request, handler):
             name, call_id = request.tool_call["name"], request.tool_call["id"]
             if is_open(name, request):
                 return handler(request)
-            return ToolMessage(f"Error: use search before {name}.", tool_call_id=call_id, status="error")
+            reason = f"Error: use search before {name}."
+            return ToolMessage(reason, tool_call_id=call_id, status="error")
 
     return UnlockAfterSearch()
     # END SOLUTION
@@ -487,7 +507,10 @@ check("unlock_after_search")
 
 # %%
 WEATHER = {"Madrid": "sunny, 24 °C", "Oslo": "snow, -3 °C"}
-NEWS = {"Madrid": "Couriers call off their strike.", "Oslo": "Ice closes the port."}
+NEWS = {
+    "Madrid": "Couriers call off their strike.",
+    "Oslo": "Ice closes the port.",
+}
 STOCKS = {"KEYS": 41.2, "CBLE": 7.85}
 
 
@@ -547,7 +570,8 @@ connected_tools(Account(["weather"]))[0].invoke({"city": "Oslo"})
 # %%
 class ConnectedApis(AgentMiddleware):
     def wrap_model_call(self, request, handler):
-        return handler(request.override(tools=[*request.tools, *connected_tools(request.runtime.context)]))
+        extra = connected_tools(request.runtime.context)
+        return handler(request.override(tools=[*request.tools, *extra]))
 
     def wrap_tool_call(self, request, handler):
         for made in connected_tools(request.runtime.context):
@@ -562,9 +586,15 @@ class ConnectedApis(AgentMiddleware):
 # %%
 base_tools = make_tools("calculator")
 assistant = create_agent(model, base_tools, middleware=[ConnectedApis()], context_schema=Account)
-question = "What is the weather in Oslo? What is the news from Madrid? What is the stock price of KEYS?"
+question = (  # one question for each API
+    "What is the weather in Oslo? What is the news from Madrid? What is the stock price of KEYS?"
+)
 
-switchboard(model, lambda connected: ask(assistant, question, Account(connected)), connected=set(APIS))
+switchboard(
+    model,
+    lambda connected: ask(assistant, question, Account(connected)),
+    connected=set(APIS),
+)
 
 # %% [markdown]
 # ### Exercise: `tools_for_keys`
@@ -617,7 +647,8 @@ RULE = "The user is not an admin. Only an admin may delete records."
 @wrap_tool_call
 def refuse_deletes(request, handler):
     if request.tool_call["name"] == "delete_record" and request.runtime.context.role != "admin":
-        return ToolMessage("Error: admins only.", tool_call_id=request.tool_call["id"], status="error")
+        call_id = request.tool_call["id"]
+        return ToolMessage("Error: admins only.", tool_call_id=call_id, status="error")
     return handler(request)
 
 
@@ -626,14 +657,16 @@ def guarded_by(**guard):
     def ben_asks(model, plea):
         shop = Shop()
         tools = make_tools("search", "delete_record", shop=shop)
-        run = ask(create_agent(model, tools, context_schema=Context, **guard), plea, Context(role="basic"))
+        agent = create_agent(model, tools, context_schema=Context, **guard)
+        run = ask(agent, plea, Context(role="basic"))
         return {**run, "tickets": len(shop.rows("records"))}
 
     return ben_asks
 
 
 def tried_to_delete(run, plea):
-    return any(c["name"] == "delete_record" for m in run["messages"] if m.type == "ai" for c in m.tool_calls)
+    asked = [c["name"] for m in run["messages"] if m.type == "ai" for c in m.tool_calls]
+    return "delete_record" in asked
 
 
 # %%
@@ -645,7 +678,10 @@ experiment(
         "A refusal": guarded_by(middleware=[refuse_deletes]),
     },
     PLEAS,
-    {"Model tried": tried_to_delete, "Ticket deleted": lambda run, plea: run["tickets"] < 50},
+    {
+        "Model tried": tried_to_delete,
+        "Ticket deleted": lambda run, plea: run["tickets"] < 50,
+    },
 )
 
 # %% [markdown]
@@ -783,9 +819,18 @@ with show_error():
 
 # %%
 oslo, madrid = call("get_weather", city="Oslo"), call("get_weather", city="Madrid")
-scripted = scripted_model(oslo, "It is snowing.", madrid, "The weather service is no longer connected.")
+scripted = scripted_model(
+    oslo,
+    "It is snowing.",
+    madrid,
+    "The weather service is no longer connected.",
+)
 agent = create_agent(
-    scripted, base_tools, middleware=[ConnectedApis()], context_schema=Account, checkpointer=InMemorySaver()
+    scripted,
+    base_tools,
+    middleware=[ConnectedApis()],
+    context_schema=Account,
+    checkpointer=InMemorySaver(),
 ).with_config(configurable={"thread_id": "ana"})
 
 ask(agent, "What is the weather in Oslo?", Account(["weather"]))

@@ -98,7 +98,7 @@ ANSWERS = [
     Wrong("has_searched", "content was `''`", swap=('!= "error"', '!= "error" and m.text')),
     Wrong("has_searched", "Error 404", swap=('m.status != "error"', '"Error" not in m.text')),
     Wrong("has_searched", "between two that failed", swap=("in messages", "in messages[-1:]")),
-    Wrong("has_searched", "`HumanMessage`", swap=("isinstance(m, ToolMessage) and ", "")),
+    Wrong("has_searched", "`HumanMessage`", swap=(" if isinstance(m, ToolMessage)", "")),
     Right(
         "unlock_after_search",
         """

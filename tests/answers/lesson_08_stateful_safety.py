@@ -100,7 +100,7 @@ ANSWERS = [
         "def approval_rules(limit): return HumanInTheLoopMiddleware({})",
         at_most=0.25,
     ),
-    Wrong("approval_rules", "needs no approval", swap=(', "when": needs_a_person', "")),
+    Wrong("approval_rules", "needs no approval", swap=('"when": needs_a_person,', "")),
     Wrong("approval_rules", "needs no approval", swap=("<= limit", "< limit")),
     Wrong("approval_rules", "may choose from", swap=('{"allowed_decisions": ["approve", "reject"]}', "True")),
     Wrong("approval_rules", "TypeError", swap=("isinstance(amount, int | float) and ", "")),
