@@ -79,7 +79,7 @@ returns_desk = builder.compile()
 show_graph(returns_desk)
 
 # %% [markdown]
-# The dotted arrows are the conditional ones. `show_graph` takes the text from `get_graph().draw_mermaid()`, and JupyterLab draws it on your computer. Many tutorials use `draw_mermaid_png()`, which sends your graph to an outside service.
+# The dotted arrows are the conditional ones. `show_graph` writes the graph as Mermaid text, as `get_graph().draw_mermaid()` does, and JupyterLab draws it on your computer. Many tutorials use `draw_mermaid_png()`, which sends your graph to an outside service.
 #
 # Now run the graph. You pass in the first state and get back the last. LangGraph turns a plain string into a `HumanMessage`. `show` labels the two replies "Model" because they are `AIMessage`s, although your code wrote them. Take the order number out to try the other path.
 

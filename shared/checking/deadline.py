@@ -1,11 +1,13 @@
 """Runs code in a daemon thread, and stops it when its time is up."""
 
 import ctypes
+import gc
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import takewhile
 from traceback import walk_stack
 from typing import Literal
 
@@ -47,14 +49,21 @@ def _wait(worker: threading.Thread, seconds: float, before: set[threading.Thread
             seconds -= time.monotonic() - started
 
 
+def _files_on_the_stack(thread: threading.Thread) -> list[str]:
+    """Innermost first. On Python 3.11, a collection during the walk lets the thread free the frame being read."""
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        top = sys._current_frames().get(thread.ident or 0)
+        return [frame.f_code.co_filename for frame, _line in walk_stack(top)] if top else []
+    finally:
+        if was_collecting:
+            gc.enable()
+
+
 def _is_loading_a_library(thread: threading.Thread) -> bool:
-    top = sys._current_frames().get(thread.ident or 0)
-    for frame, _line in walk_stack(top) if top else ():
-        if frame.f_code.co_filename == "<frozen importlib._bootstrap>":
-            return True
-        if is_the_learners(frame.f_code.co_filename):
-            break
-    return False
+    libraries = takewhile(lambda file: not is_the_learners(file), _files_on_the_stack(thread))
+    return "<frozen importlib._bootstrap>" in libraries
 
 
 @contextmanager
@@ -91,15 +100,9 @@ def _raise_in(thread: threading.Thread, error: type[BaseException]) -> None:
 
 def _running_the_answer(worker: threading.Thread, before: set[threading.Thread]) -> list[threading.Thread]:
     """A library's thread is left alone, unless it is in the middle of the learner's code."""
-    frames = sys._current_frames()
+    stacks = {thread: _files_on_the_stack(thread) for thread in set(threading.enumerate()) - before}
     return [
-        thread
-        for thread in set(threading.enumerate()) - before
-        if thread.ident in frames
-        and (
-            thread is worker
-            or any(is_the_learners(f.f_code.co_filename) for f, _line in walk_stack(frames[thread.ident]))
-        )
+        one for one, files in stacks.items() if files and (one is worker or any(map(is_the_learners, files)))
     ]
 
 

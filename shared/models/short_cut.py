@@ -51,7 +51,7 @@ class ShortCut:
 
     def _by_the_client(self, http_client: Any = None) -> Callable[..., Any]:
         root = self._root.with_options(http_client=http_client) if http_client else self._root
-        return root.chat.completions.with_raw_response.create  # type: ignore[no-any-return]
+        return root.chat.completions.with_raw_response.create
 
     def _create(self, **request: Any) -> Any:
         if not _is_plain(request):
