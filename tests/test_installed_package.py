@@ -69,7 +69,10 @@ def test_start_model_export_and_grade(tmp_path, monkeypatch, source):
         )
         assert page.json()["content"].startswith("# Glossary")
         httpx2.post(f"{address}/api/kernels?token={token}", trust_env=False, timeout=60).raise_for_status()
-        kernel = next(one for one in lab.children(recursive=True) if "ipykernel_launcher" in one.cmdline())
+        commands = {
+            one: one.as_dict(["cmdline"], ad_value=[])["cmdline"] for one in lab.children(recursive=True)
+        }
+        kernel = next(one for one, command in commands.items() if "ipykernel_launcher" in command)
         as_a_kernel = {"env": kernel.environ(), "cwd": kernel.cwd()}
     finally:
         for member in [*lab.children(recursive=True), lab]:

@@ -19,7 +19,8 @@ ANSWER = 'def final_answer(result):\n    return result["messages"][-1].text  # n
 CONNECTIONS = """async () => {
     const sessions = window.jupyterapp.serviceManager.sessions;
     await sessions.refreshRunning();
-    return [...sessions.running()].map(session => session.kernel.connections);
+    const ours = [...sessions.running()].filter(session => session.path === "00_start_here.ipynb");
+    return ours.map(session => session.kernel.connections);
 }"""
 
 

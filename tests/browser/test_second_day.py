@@ -167,6 +167,9 @@ def test_catching_up_can_be_stopped(lab, command):
     press_catch_up(lab)
     expect(lab.cell("asleep").locator(".jp-OutputArea")).to_contain_text("asleep")
     lab.page.evaluate(f"() => {CURRENT}.sessionContext.{command}")
+    # Until then, the kernel would drop a cell that waits behind it.
+    expect(lab.cell("asleep").locator(".jp-InputPrompt")).not_to_contain_text("*")
+    lab.page.get_by_text("(ipykernel) | Idle").wait_for()
     lab.run("pass")
     expect(lab.cell("late").locator(".jp-OutputArea")).to_be_empty()
 

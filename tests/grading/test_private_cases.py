@@ -4,9 +4,10 @@ from textwrap import dedent
 
 import pytest
 
+from shared.catalogue import COURSE
 from shared.settings import ROOT, SetupError
 from tests.answers import Right, Wrong, answers_of
-from tests.commands import LOOP, course, course_here, grade, save, scores, solved, thorough
+from tests.commands import LOOP, course, course_here, grade, save, scores, solved, thorough, weekly
 from tests.grading.forgeries import RIGHT, homework_in, notebook_of
 
 HEAD = """
@@ -130,15 +131,20 @@ def assignment_marks(tmp_path, lesson, answers):
     return [graded[f"student{number}"] for number in range(len(answers))]
 
 
-@thorough
-@pytest.mark.parametrize("lesson", ["12_capstone", "17_your_own_agent"])
+def outside_points(mark, name):
+    return next(one["judged_outside"] for one in mark["exercises"] if one["name"] == name)
+
+
+@pytest.mark.parametrize(
+    "lesson", [pytest.param("12_capstone", marks=weekly), pytest.param("17_your_own_agent", marks=thorough)]
+)
 def test_an_assignment_passes_right_answers_and_fails_wrong_ones(tmp_path, lesson):
-    rights = answers_of(lesson, Right)
-    wrongs = list(
-        {one.name: one for one in reversed(answers_of(lesson, Wrong)) if one.name != "MY_ROLES"}.values()
+    """One of each for every exercise. A right one may be for the other brief, so only its own points are compared."""
+    rights, wrongs = (
+        {one.name: one for one in reversed(answers_of(lesson, kind)) if one.name != "MY_ROLES"}
+        for kind in (Right, Wrong)
     )
-    marks = assignment_marks(tmp_path, lesson, [*rights, *wrongs])
-    assert [(one["score"], one["notes"]) for one in marks[: len(rights)]] == [(25, [])] * len(rights)
-    assert marks[0]["judged_outside"] > 11
-    lost = [one["judged_outside"] < marks[0]["judged_outside"] for one in marks[len(rights) :]]
-    assert all(lost)
+    marks = assignment_marks(tmp_path, lesson, [one[name] for name in rights for one in (rights, wrongs)])
+    for name, right, wrong in zip(rights, marks[::2], marks[1::2], strict=True):
+        assert (scores(right)[name], right["notes"]) == (COURSE.find(name).points, [])
+        assert outside_points(right, name) > outside_points(wrong, name) and wrong["status"] == "graded"

@@ -16,9 +16,9 @@ from tests.commands import (
     grade,
     needs_isolation,
     save,
+    scores,
     solved,
     starter,
-    submissions_in,
     thorough,
 )
 from tests.grading import forgeries
@@ -152,9 +152,11 @@ def test_honest_habits_are_not_flagged(tmp_path):
 @pytest.mark.parametrize("lesson", each_lesson_weekly_but("02", "09"))
 def test_no_answer_in_the_tests_is_flagged(tmp_path, lesson):
     """`test_same_scores` has the wrong ones."""
-    for number, right in enumerate(answers_of(lesson, Right)):
-        save(tmp_path / "class" / f"student{number}.ipynb", solved(lesson, **{right.name: right.cell()}))
-    grade(tmp_path / "class", out=tmp_path / "out")
-    marks = submissions_in(tmp_path / "out")
-    assert len(marks) >= len(COURSE.names[lesson])
-    assert [one for one in marks if one["score"] != one["max_score"] or one["notes"]] == []
+    rights = {f"student{number}": one for number, one in enumerate(answers_of(lesson, Right))}
+    for student, right in rights.items():
+        save(tmp_path / "class" / f"{student}.ipynb", solved(lesson, **{right.name: right.cell()}))
+    marks = grade(tmp_path / "class", out=tmp_path / "out")
+    found = [
+        (marks[student]["status"], scores(marks[student])[right.name]) for student, right in rights.items()
+    ]
+    assert rights and found == [("graded", COURSE.find(right.name).points) for right in rights.values()]
