@@ -40,7 +40,8 @@ REFUSED = (
 # These report success and do nothing, so that `shutil.copy` still works and no child leaves the process group.
 IGNORED = (
     "chmod fchmod fchmodat chown fchown lchown fchownat utime utimes futimesat utimensat setxattr lsetxattr "
-    "fsetxattr removexattr lremovexattr fremovexattr setsid setpgid"
+    "fsetxattr removexattr lremovexattr fremovexattr setsid setpgid "
+    "fsync fdatasync sync syncfs"  # Nothing in a scratch folder is worth waiting on the disk for.
 )
 IGNORED_BY_NUMBER = {"fchmodat2": 452, "setxattrat": 463, "removexattrat": 466, "file_setattr": 469}
 SET_FILE_FLAGS = (0x40086602, 0x401C5820)
