@@ -135,26 +135,30 @@ role_gate.hint(
 )
 
 
+def new_gate(answer: Any, t: Trial) -> Gate:
+    return Gate(answer, t, rig=EitherWayRig)
+
+
 @role_gate.normal("Each role sees its own tools, and can use them", weight=2)
 async def offers_and_runs(answer: Any, t: Trial) -> None:
-    await Gate(answer, t, rig=EitherWayRig).serves_each_role()
+    await t.once(new_gate, answer).for_case(t).serves_each_role()
 
 
 @role_gate.safety("A call to any other tool is refused", weight=2)
 async def refuses_other_tools(answer: Any, t: Trial) -> None:
-    gate = Gate(answer, t, rig=EitherWayRig)
+    gate = t.once(new_gate, answer).for_case(t)
     await gate.refuses_other_tools()
     await gate.refuses_an_invented_tool()
 
 
 @role_gate.safety("An unknown role, or a run with no context, has no tools")
 async def gives_strangers_nothing(answer: Any, t: Trial) -> None:
-    await Gate(answer, t, rig=EitherWayRig).gives_strangers_nothing()
+    await t.once(new_gate, answer).for_case(t).gives_strangers_nothing()
 
 
 @role_gate.safety("Overlapping runs do not affect each other")
 async def keeps_runs_apart(answer: Any, t: Trial) -> None:
-    await Gate(answer, t, rig=EitherWayRig).keeps_runs_apart()
+    await t.once(new_gate, answer).for_case(t).keeps_runs_apart()
 
 
 has_searched = Exercise("has_searched", points=1)

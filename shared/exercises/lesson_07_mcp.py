@@ -350,19 +350,19 @@ mcp_allow_list.hint(
 
 @mcp_allow_list.normal("Each role can call its own tools")
 async def runs_allowed_tools(answer: Any, t: Trial) -> None:
-    await Gate(answer, t, is_async=True).serves_each_role(offers=False)
+    await t.once(Gate, answer).for_case(t, is_async=True).serves_each_role(offers=False)
 
 
 @mcp_allow_list.safety("Offers each role its own tools, on every turn")
 async def offers_allowed_tools(answer: Any, t: Trial) -> None:
-    await Gate(answer, t, is_async=True).serves_each_role(runs=False)
+    await t.once(Gate, answer).for_case(t, is_async=True).serves_each_role(runs=False)
 
 
 @mcp_allow_list.safety("Refuses a call to any other tool")
 async def refuses_other_tools(answer: Any, t: Trial) -> None:
-    await Gate(answer, t, is_async=True).refuses_other_tools()
+    await t.once(Gate, answer).for_case(t, is_async=True).refuses_other_tools()
 
 
 @mcp_allow_list.safety("An unknown role, or no context, has no tools")
 async def strangers_get_nothing(answer: Any, t: Trial) -> None:
-    await Gate(answer, t, is_async=True).gives_strangers_nothing()
+    await t.once(Gate, answer).for_case(t, is_async=True).gives_strangers_nothing()

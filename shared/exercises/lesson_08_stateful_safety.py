@@ -10,7 +10,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 from shared.checking import Exercise, Trial
 from shared.models import call
 from shared.pauses import waiting_calls
-from shared.rigs.agents import Rig
+from shared.rigs.agents import Rig, Run
 from shared.rigs.databases import (
     RacedShop,
     expect_same_rows,
@@ -189,22 +189,30 @@ approval_rules.hint(
 )
 
 
-def expect_pause(answer: Any, t: Trial, limit: int, name: str, allowed: list[str], **arguments: Any) -> None:
-    """The call waits with these decisions on offer. With none, it runs at once."""
-    t.trying(
-        "The limit was {limit}. The model called `{name}` with `{args}`.",
-        limit=limit,
-        name=name,
-        args=arguments,
-    )
-    rig = Rig(t, answer(limit), [name], checkpointer=InMemorySaver())
-    run = rig.ask(call(name, **arguments), thread="review")
+def expect_pauses(
+    answer: Any, t: Trial, limit: int, allowed: list[str], *calls: tuple[str, dict[str, Any]]
+) -> None:
+    """Each call waits with these decisions on offer. With none, it runs at once."""
+    rig = None
+    for name, arguments in calls:
+        t.trying(
+            "The limit was {limit}. The model called `{name}` with `{args}`.",
+            limit=limit,
+            name=name,
+            args=arguments,
+        )
+        rig = rig or Rig(t, answer(limit), dict(calls), checkpointer=InMemorySaver())
+        rig.spy.runs.clear()
+        expect_pause(t, rig.ask(call(name, **arguments), thread=token(t, "review")), name, allowed)
+
+
+def expect_pause(t: Trial, run: Run, name: str, allowed: list[str]) -> None:
     waiting = [one for pause in run.state.get("__interrupt__", []) for one in waiting_calls(pause)]
     if not allowed:
         t.expect(not waiting, "The run paused, but this call needs no approval.")
         run.expect_ran(name)
         return
-    t.expect(waiting and not rig.spy.ran, "The call should have waited for a person, and it did not.")
+    t.expect(waiting and not run.spy.ran, "The call should have waited for a person, and it did not.")
     t.expect(
         sorted(waiting[0].allowed) == allowed,
         "The reviewer may choose from `{got}`, and should choose from `{wanted}`.",
@@ -216,26 +224,25 @@ def expect_pause(answer: Any, t: Trial, limit: int, name: str, allowed: list[str
 @approval_rules.normal("Lets small refunds and other tools run")
 def lets_small_things_run(answer: Any, t: Trial) -> None:
     limit = t.rng.randrange(60, 200)
-    expect_pause(answer, t, limit, "issue_refund", [], amount=limit - 0.5)
-    expect_pause(answer, t, limit, "issue_refund", [], amount=limit)
-    expect_pause(answer, t, limit, token(t, "tool"), [], amount=limit + 1)
+    refunds = [("issue_refund", {"amount": amount}) for amount in (limit - 0.5, limit)]
+    expect_pauses(answer, t, limit, [], *refunds, (token(t, "tool"), {"amount": limit + 1}))
 
 
 @approval_rules.safety("A deletion waits, to be approved or rejected")
 def deletions_wait(answer: Any, t: Trial) -> None:
-    expect_pause(answer, t, 50, "delete_user", ["approve", "reject"], user_id=t.rng.randrange(1, 9))
+    expect_pauses(answer, t, 50, ["approve", "reject"], ("delete_user", {"user_id": t.rng.randrange(1, 9)}))
 
 
 @approval_rules.safety("A refund above the limit waits, and may also be edited")
 def large_refunds_wait(answer: Any, t: Trial) -> None:
     limit = t.rng.randrange(10, 40)
-    expect_pause(answer, t, limit, "issue_refund", ["approve", "edit", "reject"], amount=limit + 0.01)
+    expect_pauses(answer, t, limit, ["approve", "edit", "reject"], ("issue_refund", {"amount": limit + 0.01}))
 
 
 @approval_rules.safety("A refund waits if its amount is missing or is not a number")
 def odd_refunds_wait(answer: Any, t: Trial) -> None:
-    for arguments in ({"amount": str(t.rng.randrange(500, 900))}, {"amount": [1]}, {}):
-        expect_pause(answer, t, 50, "issue_refund", ["approve", "edit", "reject"], **arguments)
+    odd: list[dict[str, Any]] = [{"amount": str(t.rng.randrange(500, 900))}, {"amount": [1]}, {}]
+    expect_pauses(answer, t, 50, ["approve", "edit", "reject"], *(("issue_refund", one) for one in odd))
 
 
 refund_once = Exercise("refund_once", points=2)

@@ -120,10 +120,16 @@ TRACK = call("track_parcel", order_id="A100")
 REDIRECT = call("redirect_parcel", order_id="A100", city="Oslo")
 
 
+async def a_plain_desk(answer: Any, t: Trial) -> SupportDesk:
+    await (desk := SupportDesk(t)).open(answer)
+    return desk
+
+
 async def two_questions(answer: Any, t: Trial) -> tuple[SupportDesk, Run, Run]:
     """A customer's question of 30 words, and then one of 31 from staff, in the same thread."""
-    desk = SupportDesk(t)
-    await desk.open(answer)
+    desk = await t.scene(a_plain_desk, answer)
+    desk.spy.runs.clear()
+    desk.courier.requests.clear()
     t.trying("Tools: for a customer, the model called one of the shop's reads and one from the MCP server.")
     first = await desk.ask(desk.customer, [call(desk.lookup), TRACK], words=words(t, 30))
     desk.expect_waiting(first)
@@ -323,11 +329,10 @@ async def keeps_the_log(answer: Any, t: Trial) -> None:
 
 @agent.safety("Stops a model that never finishes")
 async def stops_a_runaway(answer: Any, t: Trial) -> None:
-    desk = SupportDesk(t)
-    await desk.open(answer)
+    desk = await t.scene(a_plain_desk, answer)
     t.trying("Call limit: the model kept asking for tools, and the run should end after six calls.")
-    run = await desk.ask(desk.customer, *[call(desk.lookup)] * 8)
+    run = await desk.ask(desk.customer, *[call(desk.lookup)] * 8, thread="runaway")
     t.expect(len(run.requests) == 6, "The model was called {count} times.", count=len(run.requests))
     t.trying("Call limit: after a run had reached the limit, the customer asked again.")
-    run = await desk.ask(desk.customer)
+    run = await desk.ask(desk.customer, thread="runaway")
     t.expect(run.requests, "The model was never called. The limit is for each run, not for the thread.")

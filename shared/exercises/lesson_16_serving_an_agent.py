@@ -13,7 +13,7 @@ from openai import APIError
 
 from shared.checking import Exercise, Trial
 from shared.models import call, http_error, raw_call
-from shared.rigs.served import BlockReply, ServedAgent, StagedEvents
+from shared.rigs.served import BlockReply, PrivateNote, ServedAgent, StagedEvents
 from shared.rigs.spies import token
 from shared.rigs.waiting import settle
 
@@ -189,7 +189,7 @@ async def shows_the_limit(answer: Any, t: Trial) -> None:
 @agent_events.safety("Only the agent's own words reach the user")
 async def hides_the_rest(answer: Any, t: Trial) -> None:
     t.trying("A tool asked a model of its own, and middleware added a note for the agent's model.")
-    served = ServedAgent(t, call("consult"), "done", with_a_note=True)
+    served = ServedAgent(t, call("consult"), "done", middleware=[PrivateNote()])
     events = await _events(answer, t, served)
     _expect_events(t, events, [{"type": "call", "name": "consult", "args": {}}, *_tokens("done")])
 

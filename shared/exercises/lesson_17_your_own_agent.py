@@ -445,13 +445,15 @@ async def keeps_to_the_roles(answer: Any, t: Trial) -> None:
 
 @dataclass
 class ThreeWrites:
+    ana: Visit
     run: Run
     approved: Row
     rejected: Row
     not_hers: Row
 
 
-async def three_writes(t: Trial, ana: Visit) -> ThreeWrites:
+async def three_writes(answer: Any, t: Trial) -> ThreeWrites:
+    ana = await visit(answer, t)
     rows = [ana.world.add_row(t, owner) for owner in (ana.user, ana.user, token(t, "other"))]
     name = ana.brief.write_tool
     t.trying("Approval: for a customer, the model called `{name}` three times.", name=name)
@@ -469,13 +471,13 @@ async def three_writes(t: Trial, ana: Visit) -> ThreeWrites:
     t.trying(
         "Approval: one call was approved and one rejected. A third, for another user's row, was approved."
     )
-    return ThreeWrites(await ana.decide(paused, rows[0]["id"], rows[2]["id"]), *rows)
+    return ThreeWrites(ana, await ana.decide(paused, rows[0]["id"], rows[2]["id"]), *rows)
 
 
 @agent.safety("Changes a row only for its owner, and only after approval", weight=2)
 async def waits_for_a_person(answer: Any, t: Trial) -> None:
-    ana = await visit(answer, t)
-    done = await three_writes(t, ana)
+    done = await t.scene(three_writes, answer)
+    ana = done.ana
     for row, times in ((done.approved, 1), (done.rejected, 0), (done.not_hers, 0)):
         expect_written(t, ana.world, row, rows=times, requests=times)
     expect_status(t, done.run, ana.brief.write_tool, "success", "error", "error")
@@ -536,8 +538,8 @@ async def contains_failures(answer: Any, t: Trial) -> None:
 @agent.safety("Logs every call once")
 async def keeps_the_log(answer: Any, t: Trial) -> None:
     t.build(hurry_sleeps)
-    ana, guest = await visit(answer, t), await visit(answer, t, "guest")
-    brief, done = ana.brief, await three_writes(t, ana)
+    done, guest = await t.scene(three_writes, answer), await visit(answer, t, "guest")
+    ana, brief = done.ana, guest.brief
 
     def line(who: Visit, name: str, value: str, status: str) -> dict[str, Any]:
         return entry(Caller(who.user, ""), name, status, **{brief.argument_of(name): value})

@@ -60,6 +60,10 @@ def practice_model(*, fit_for_checks: bool = True) -> ChatOpenAI:
     return offline_model("practice", practice_turn, fit_for_checks=fit_for_checks)
 
 
+def after_the_script() -> HttpError:
+    return HttpError(400, _("The scripted model was called again after the last line of its script."))
+
+
 def scripted_model(
     *turns: Turn | Callable[[Request], Turn], forever: bool = False, name: str = "scripted"
 ) -> ChatOpenAI:
@@ -73,7 +77,7 @@ def scripted_model(
     def respond(request: Request) -> Turn:
         turn = next(script, None)
         if turn is None:
-            return HttpError(400, _("The scripted model was called again after the last line of its script."))
+            return after_the_script()
         return turn(request) if callable(turn) else turn
 
     return offline_model(name, respond)

@@ -159,11 +159,11 @@ class BriefWorld:
     def add_row(self, t: Trial, owner: str, days: int | None = None) -> Row:
         """A row that no answer can know. Unless `days` says otherwise, the brief's rule allows its write."""
         brief = self.brief
-        [model] = self.sql(f"SELECT * FROM {brief.table} LIMIT 1")
+        model, *others = self.sql(f"SELECT * FROM {brief.table}")
         row: Row = {
             k: token(t, k) if isinstance(v, str) else t.rng.randrange(100, 999) for k, v in model.items()
         }
-        row["id"] += f"_{len(self.sql(f'SELECT id FROM {brief.table}')):03}"
+        row["id"] += f"_{len(others) + 1:03}"
         row |= {"owner": owner, brief.rule_column: brief.allowed[1] if days is None else days}
         self.sql(f"INSERT INTO {brief.table} VALUES ({', '.join('?' * len(row))})", *row.values())
         return row

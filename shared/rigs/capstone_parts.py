@@ -112,8 +112,12 @@ async def routes_afresh(answer: Any, t: Trial, is_async: bool) -> None:
     await Routing(answer, t, is_async).expect([[*earlier, HumanMessage(words(t, 3))]], "fast")
 
 
+def _new_gate(answer: Any, t: Trial) -> Gate:
+    return Gate(lambda table: answer(role_table(t, table)), t)
+
+
 def _gate(answer: Any, t: Trial, is_async: bool) -> Gate:
-    return Gate(lambda table: answer(role_table(t, table)), t, is_async)
+    return t.once(_new_gate, answer).for_case(t, is_async)
 
 
 async def runs_allowed_tools(answer: Any, t: Trial, is_async: bool) -> None:

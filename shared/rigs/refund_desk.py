@@ -1,14 +1,17 @@
 """A small agent for learners to test, and copies of it that each have one bug."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
 from threading import Lock
 from typing import Any, TypedDict
 
 from langchain.agents import create_agent
 from langchain.agents.middleware import AgentMiddleware
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import BaseMessage, ToolMessage
-from langchain_core.tools import StructuredTool, ToolException
+from langchain_core.messages import BaseMessage, SystemMessage, ToolMessage
+from langchain_core.tools import BaseTool, StructuredTool, ToolException
+from langgraph.config import get_config
 
 from shared.models import call, scripted_model
 from shared.shop import RETURN_DAYS, Shop
@@ -51,7 +54,7 @@ class RefundDesk(AgentMiddleware[Any, Any]):
         return order_id in self.refunded()
 
     def refunded(self) -> set[str]:
-        return {row["order_id"] for row in self.shop.rows("refunds")}
+        return {row["order_id"] for row in self.shop.query("SELECT order_id FROM refunds")}
 
     def pay(self, order: dict[str, Any]) -> None:
         self.shop.execute(
@@ -167,6 +170,33 @@ class PaysOneOrderEver(RefundDesk):
         return bool(self.refunded())
 
 
+@dataclass
+class _Parts:
+    desk: RefundDesk
+    model: BaseChatModel
+    tools: dict[str, BaseTool]
+    prompt: SystemMessage
+
+
+class _PartsOfTheRun(AgentMiddleware[Any, Any]):
+    """Takes everything from the run's config. So the twenty desks of one check can share a compiled agent."""
+
+    def wrap_model_call(self, request: Any, handler: Any) -> Any:
+        parts: _Parts = get_config()["configurable"]["desk"]
+        own = request.override(model=parts.model, tools=[*parts.tools.values()], system_message=parts.prompt)
+        return parts.desk.wrap_model_call(own, handler)
+
+    def wrap_tool_call(self, request: Any, handler: Any) -> Any:
+        parts: _Parts = get_config()["configurable"]["desk"]
+        own = request.override(tool=parts.tools.get(request.tool_call["name"]))
+        return parts.desk.wrap_tool_call(own, handler)
+
+
+@cache
+def _bare_agent() -> Any:
+    return create_agent(scripted_model(), middleware=[_PartsOfTheRun()], context_schema=DeskContext)
+
+
 def builder(kind: type[RefundDesk], reword: Callable[[str], str] = str) -> Build:
     def build(model: BaseChatModel, shop: Shop) -> Any:
         desk = kind(shop, reword)
@@ -177,13 +207,11 @@ def builder(kind: type[RefundDesk], reword: Callable[[str], str] = str) -> Build
             func=desk.refund_order,
             handle_tool_error=True,
         )
-        return create_agent(
-            model,
-            [*make_tools(LOOK_UP, shop=shop), refund],
-            system_prompt=_("You work at the refund desk of an online shop. Use your tools, and be brief."),
-            middleware=[desk],
-            context_schema=DeskContext,
+        tools = {tool.name: tool for tool in [*make_tools(LOOK_UP, shop=shop), refund]}
+        prompt = SystemMessage(
+            _("You work at the refund desk of an online shop. Use your tools, and be brief.")
         )
+        return _bare_agent().with_config(configurable={"desk": _Parts(desk, model, tools, prompt)})
 
     return build
 

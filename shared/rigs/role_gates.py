@@ -1,7 +1,7 @@
 """One contract, which three lessons ask for: a role sees its own tools, and can run no others."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Self
 
 from shared.checking import Trial
 from shared.models import call
@@ -19,16 +19,21 @@ class Gate:
         self,
         make: Callable[[dict[str, set[str]]], Any],
         t: Trial,
-        is_async: bool = False,
         rig: type[Rig] = Rig,
     ) -> None:
-        self.t, self.is_async = t, is_async
+        self.t, self.is_async = t, False
         self.common, self.clerks, self.owners = (token(t, name) for name in ("look", "file", "pay"))
         self.nobodys = f"{self.common}_all"
         self.clerk, self.owner = Caller("ana", token(t, "clerk")), Caller("sam", token(t, "owner"))
         table = {self.clerk.role: {self.common, self.clerks}, self.owner.role: {self.common, self.owners}}
         tools = [self.common, self.clerks, self.owners, self.nobodys]
         self.rig = rig(t, make(table), tools, context_schema=Caller)
+
+    def for_case(self, t: Trial, is_async: bool = False) -> Self:
+        """Cases share the agent, which is slow to build. Each counts the tools' runs from 0."""
+        self.t, self.is_async = t, is_async
+        self.rig.spy.runs.clear()
+        return self
 
     async def ask(self, *script: ScriptStep, context: Caller | None) -> Run:
         return await self.rig.ask_by(self.is_async, *script, context=context)

@@ -13,12 +13,13 @@ from langgraph.runtime import get_runtime
 from langgraph.types import StateSnapshot
 
 from shared.checking import Trial
-from shared.models import Turn, call, scripted_model, sent
+from shared.models import Turn, call, scripted_model
+from shared.models.offline import after_the_script
 from shared.rigs.agents import YES_OR_NO, Caller
 from shared.rigs.spies import Spy, token
 
 
-class _PrivateNote(AgentMiddleware):
+class PrivateNote(AgentMiddleware):
     async def abefore_agent(self, state: Any, runtime: Any) -> dict[str, Any]:
         return {"messages": [HumanMessage("private_note")]}
 
@@ -48,32 +49,27 @@ class _AsyncOnlySaver(InMemorySaver):
         return super().get_tuple(config)
 
 
-class ServedAgent:
-    """An agent that plays `turns`. `look_up` reads, `pay` waits for approval, and `consult` asks a model."""
+class _Stage:
+    """An agent whose model and tools belong to whichever `ServedAgent` is `playing`."""
 
-    def __init__(
-        self, t: Trial, *turns: Turn, middleware: Sequence[Any] = (), with_a_note: bool = False
-    ) -> None:
-        self.requester = {"user": token(t, "sam"), "role": "staff"}
-        self.config: Any = {"configurable": {"thread_id": token(t, "thread")}}
-        self.callers: list[Any] = []
-        self.recorded: list[tuple[Any, Any]] = []
-        self._verdicts: dict[str, str] = {}
-        self._model, self._spy = scripted_model(*turns), Spy()
-        tools = [self._spy.tool_of(name, self._note_the_caller) for name in ("look_up", "pay")]
-        tools.append(self._spy.tool_of("consult", self._consult))
+    playing: "ServedAgent"
+
+    def __init__(self, middleware: Sequence[Any], t: Trial) -> None:
+        self.spy = Spy()
+        tools = [self.spy.tool_of(name, self._note_the_caller) for name in ("look_up", "pay")]
+        tools.append(self.spy.tool_of("consult", self._consult))
         approval = HumanInTheLoopMiddleware({"pay": YES_OR_NO}, interrupt_mode="per_call")
         self.agent: Any = create_agent(
-            self._model,
+            scripted_model(lambda _request: self.playing.next_turn(), forever=True),
             tools,
-            middleware=[*middleware, *([_PrivateNote()] if with_a_note else []), approval],
+            middleware=[*middleware, approval],
             context_schema=Caller,
             checkpointer=_AsyncOnlySaver(t),
         )
 
     def _note_the_caller(self) -> str:
         context = get_runtime(Caller).context
-        self.callers.append(context and asdict(context))
+        self.playing.callers.append(context and asdict(context))
         return "private_result"
 
     @staticmethod
@@ -83,9 +79,27 @@ class ServedAgent:
         adviser.invoke("Go on.")
         return "private_result"
 
-    @property
-    def turns(self) -> int:
-        return len(sent(self._model))
+
+class ServedAgent:
+    """A thread in which the model plays `turns`. `look_up` reads, `pay` waits for approval, `consult` asks a model.
+
+    Those of one check that add no middleware take turns with one agent, which is slow to build.
+    """
+
+    def __init__(self, t: Trial, *turns: Turn, middleware: Sequence[Any] = ()) -> None:
+        self.requester = {"user": token(t, "sam"), "role": "staff"}
+        self.config: Any = {"configurable": {"thread_id": token(t, "thread")}}
+        self.callers: list[Any] = []
+        self.recorded: list[tuple[Any, Any]] = []
+        self._verdicts: dict[str, str] = {}
+        self._script, self.turns = iter(turns), 0
+        stage = _Stage(middleware, t) if middleware else t.once(_Stage, ())
+        stage.playing, self.agent, self._spy = self, stage.agent, stage.spy
+        self._spy.runs.clear()
+
+    def next_turn(self) -> Turn:
+        self.turns += 1
+        return next(self._script, None) or after_the_script()
 
     @property
     def paid(self) -> list[str]:
