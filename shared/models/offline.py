@@ -30,7 +30,7 @@ def model_behind(transport: Any, name: str, **options: Any) -> ChatOpenAI:
     return ChatOpenAI(
         model=name,
         api_key=SecretStr("no-key-needed"),
-        base_url="http://offline.invalid/v1",
+        base_url="http://offline.invalid/v1/",
         http_client=KeepingClient(transport),
         http_async_client=httpx2.AsyncClient(transport=transport, trust_env=False),
         http_socket_options=(),
