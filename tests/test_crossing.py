@@ -30,6 +30,7 @@ from course.crossing import link
 from course.crossing.answer_side import AnswerSide
 from course.crossing.case_side import CaseSide
 from course.crossing.link import LinkLost
+from course.crossing.watch import Watch, contents_of
 from shared.catalogue import COURSE
 from shared.checking import Trial, run_exercise
 from shared.checking.trial import Failure
@@ -103,6 +104,32 @@ def test_changes_are_copied_back_even_by_a_later_call():
     account.balance = 9
     note(lambda: seen.append(repr(log)))
     assert (seen, log, account.balance) == (["[{'status': 'begun'}]"], [{"status": "done"}], 8)
+
+
+def test_the_watch_finds_just_the_containers_that_changed():
+    rng, watch, values = random.Random(0), Watch(), [0, 1, True, "a"]
+    containers = [kind() for kind in (list, list, dict, dict, deque, list)]
+    for number, container in enumerate(containers):
+        watch.note(number, container, [])
+    for _step in range(500):
+        before = list(map(repr, containers))
+        for container in rng.sample(containers, rng.randrange(3)):
+            if isinstance(container, dict):
+                container[rng.choice("ab")] = rng.choice(values)
+            elif container and rng.random() < 0.6:
+                rng.choice([container.pop, container.reverse])()
+            else:
+                container.append(rng.choice(values))
+        changed = [number for number, one in enumerate(containers) if repr(one) != before[number]]
+        assert watch.changes() == [(number, contents_of(containers[number])) for number in changed]
+
+
+def test_the_watch_sees_an_item_move_to_the_next_container():
+    watch, left, right = Watch(), ["a"], []
+    watch.note(0, left, ["a"])
+    watch.note(1, right, [])
+    right.append(left.pop())
+    assert watch.changes() == [(0, []), (1, ["a"])]
 
 
 INSTRUCTORS_CLASSES = """

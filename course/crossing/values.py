@@ -4,13 +4,15 @@ from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
-from itertools import chain, count
-from operator import is_
+from itertools import count
 from typing import Any
 
 from course.crossing.copies import COPIES, copy_kind_of
+from course.crossing.watch import Watch, contents_of
 
 PLAIN = (type(None), bool, int, float, str)
+WITH_FIELDS = ("record", "object")
+"""The things whose parts can change. Any other's are only what it is made from."""
 CONTAINERS: dict[str, Any] = {
     **{
         f"defaultdict of {one.__name__}": partial(defaultdict, one)
@@ -26,10 +28,6 @@ def _container_name(value: Any) -> str:
         name = f"defaultdict of {getattr(value.default_factory, '__name__', '')}"
         return name if name in CONTAINERS else "dict"
     return next((one.__name__ for one in kind.__mro__ if CONTAINERS.get(one.__name__) is one), "")
-
-
-def _contents(container: Any) -> list[Any]:
-    return list(chain.from_iterable(list(container.items())) if isinstance(container, dict) else container)
 
 
 def _fill(container: Any, contents: list[Any]) -> None:
@@ -52,7 +50,7 @@ class Packer:
         self._parity = first_number % 2
         self._things: dict[int, Any] = {}
         self._numbers: dict[int, int] = {}
-        self._last_seen: dict[int, list[Any]] = {}
+        self._watch = Watch()
 
     def describe(self, thing: Any) -> tuple[Any, ...]:
         """The name of a kind in the other side's `makers`, and what to pass to it."""
@@ -74,18 +72,13 @@ class Packer:
         """The link is lost by now."""
 
     def pack_message(self, parts: Iterable[Any]) -> list[Any]:
-        changes = []
-        for number, before in list(self._last_seen.items()):
-            now = _contents(self._things[number])
-            if len(now) != len(before) or not all(map(is_, now, before)):
-                self._last_seen[number] = now
-                changes.append([number, [self._pack(one, True) for one in now]])
+        changes = [[number, [self._pack(one, True) for one in now]] for number, now in self._watch.changes()]
         return [changes, [self._pack(part, True) for part in parts]]
 
     def unpack_message(self, message: list[Any]) -> list[Any]:
         changes, parts = message
         for number, contents in changes:
-            if number not in self._last_seen:
+            if number not in self._watch:
                 raise KeyError(number)
             self._refill(number, contents)
         return list(map(self._unpack, parts))
@@ -98,15 +91,15 @@ class Packer:
             return ["known", number]
         self.about_to_copy(value)
         if name := _container_name(value):
-            contents = _contents(value)
+            contents = contents_of(value)
             if shared:
                 number = self._remember(next(self._new_numbers), value)
-                self._last_seen[number] = contents
+                self._watch.note(number, value, contents)
             return [name, number, *(self._pack(one, shared) for one in contents)]
         if copy := copy_kind_of(kind):
             return [copy.name, *(self._pack(one, shared and copy.is_a_tuple) for one in copy.parts(value))]
         name, *parts = self.describe(value)
-        packed = [self._pack(part, True) for part in parts]
+        packed = [self._pack(part, name in WITH_FIELDS) for part in parts]
         return ["thing", self._remember(next(self._new_numbers), value), name, *packed]
 
     def _unpack(self, data: Any) -> Any:
@@ -130,8 +123,8 @@ class Packer:
         return COPIES[name].make(*map(self._unpack, rest))
 
     def _refill(self, number: int, contents: list[Any]) -> None:
-        _fill(self._things[number], list(map(self._unpack, contents)))
-        self._last_seen[number] = _contents(self._things[number])
+        _fill(container := self._things[number], list(map(self._unpack, contents)))
+        self._watch.note(number, container, contents_of(container))
 
     def _adopt(self, number: int, thing: Any) -> int:
         if number % 2 == self._parity or number in self._things:
