@@ -16,6 +16,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 from course.own_exercises import OwnExercises
 from course.running.jobs import (
     EVENTS,
@@ -85,6 +87,9 @@ def isolate(plan: Plan, folder: Path) -> str:
         with contextlib.suppress(OSError):
             if stat.S_ISFIFO(os.fstat(descriptor).st_mode):
                 os.close(descriptor)
+    # Python runs one thread at a time, and handing over between cores costs a tenth of a notebook's time.
+    with contextlib.suppress(OSError):
+        os.sched_setaffinity(0, {psutil.Process().cpu_num()})
     return confine(folder / SCRATCH, plan.own_users)
 
 
