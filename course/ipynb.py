@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+from shared.settings import SetupError
 from shared.translation import ENGLISH, _, languages
 
 Notebook = dict[str, Any]
@@ -45,6 +46,14 @@ def parse(content: bytes) -> Notebook:
 
 def read(path: Path) -> Notebook:
     return parse(path.read_bytes())
+
+
+def read_or_stop(path: Path) -> Notebook:
+    """For a notebook that the command cannot go on without."""
+    try:
+        return read(path)
+    except NotANotebook as problem:
+        raise SetupError(f"{path} cannot be read: {problem}.") from None
 
 
 def dumps(notebook: Notebook) -> str:

@@ -67,9 +67,6 @@ class OwnExercises:
         """The course's lessons and these, with their public cases."""
         return COURSE.with_lessons(self.modules) if self.modules else COURSE
 
-    def with_private_cases(self) -> Catalogue:
-        return self.catalogue.with_private_cases(self.private_files)
-
     def private_imports(self) -> list[str]:
         """The modules that the private cases import, and those of the exercises that they name."""
         found = set()

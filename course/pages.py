@@ -27,6 +27,10 @@ def pages_named(*names: str) -> dict[str, Path]:
     return {path.relative_to(docs_folder().parent).as_posix(): path for path in paths if path.exists()}
 
 
+def github_anchor(heading: str) -> str:
+    return re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-")
+
+
 def relinked(text: str, page: str, moved: Callable[[str], str | None]) -> str:
     """`moved` is given each link's target, as a path from the top. Where it has no place for one, the words stay."""
     folder = posixpath.dirname(page)

@@ -12,6 +12,10 @@ MADE = (
 )
 
 
+def with_private_cases(own):
+    return own.catalogue.with_private_cases(own.private_files)
+
+
 def test_the_index_lists_exactly_the_exercises_of_each_module():
     assert COURSE.names == Catalogue.of_modules().names
 
@@ -19,7 +23,7 @@ def test_the_index_lists_exactly_the_exercises_of_each_module():
 def test_private_cases_are_in_their_own_catalogue_alone():
     own = OwnExercises.open(ROOT / "examples" / "gift-cards")
     for _again in range(2):
-        graded = own.with_private_cases()
+        graded = with_private_cases(own)
         for name in ("shipping_cost", "make_gift_card_tool"):
             public = own.catalogue.find(name).cases
             assert [case.private for case in graded.find(name).cases] == [False] * len(public) + [True]
@@ -34,7 +38,7 @@ def test_a_case_is_private_wherever_its_helper_was_written(tmp_path):
         f"from shared.exercises import find\nnames = {{'__name__': 'helpers'}}\nexec({helper!r}, names)\n"
     )
     save(tmp_path / "private" / "more.py", f"{source}names['add'](find('ask'))".encode())
-    assert OwnExercises.open(tmp_path).with_private_cases().find("ask").cases[-1].private
+    assert with_private_cases(OwnExercises.open(tmp_path)).find("ask").cases[-1].private
 
 
 def test_an_exercise_s_name_need_not_be_written_out(tmp_path):
@@ -55,4 +59,4 @@ def test_an_exercise_s_name_need_not_be_written_out(tmp_path):
 def test_a_slip_is_named(tmp_path, file, source, says):
     save(tmp_path / file, source.encode())
     with pytest.raises(SetupError, match=says):
-        OwnExercises.open(tmp_path).with_private_cases()
+        with_private_cases(OwnExercises.open(tmp_path))

@@ -23,7 +23,7 @@ def _may_replace(path: Path) -> bool:
 
 def _with_anchor(heading: re.Match[str]) -> str:
     """The docs link to a heading by GitHub's name for it, which is not JupyterLab's."""
-    name = re.sub(r"[^\w -]", "", pages.LOCAL_LINK.sub(r"\1", heading[1])).lower().replace(" ", "-")
+    name = pages.github_anchor(pages.LOCAL_LINK.sub(r"\1", heading[1]))
     return f'<a id="{name}"></a>\n\n{heading[0]}'
 
 

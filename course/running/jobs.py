@@ -4,7 +4,9 @@ import hashlib
 import json
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
+from course.own_exercises import OwnExercises
 from shared.checking import Result
 
 PLAN_VARIABLE = "COURSE_PLAN"
@@ -38,6 +40,9 @@ class Plan:
     """The notebooks are all the user's own, so they may take turns in a process, and be remembered."""
     also_imports: str = ""
     """The names of the modules that private cases use, which are no secret."""
+
+    def own(self) -> OwnExercises:
+        return OwnExercises.open(Path(self.own_exercises) if self.own_exercises else None)
 
     def for_students(self) -> "Plan":
         """Their process can read its seed. So it gets one that is too short to show which word it came from."""

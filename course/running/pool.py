@@ -12,7 +12,6 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import TypeVar
 
-from course.own_exercises import OwnExercises
 from course.running.jobs import CaseFacts, Plan, Program, Report
 from course.running.launch import START_SECONDS, Worker, forks, launch, start_server
 from course.running.notebook_run import NotebookRun, Rules
@@ -42,7 +41,7 @@ class Pool:
         self._idle: SimpleQueue[Worker] | None = None
         if plan.one_author and not forks(plan):
             self._idle, self._workers = SimpleQueue(), min(self._workers, MOST_TAKING_TURNS)
-        own = OwnExercises(Path(plan.own_exercises) if plan.own_exercises else None)
+        own = plan.own()
         theirs = replace(plan.for_students(), also_imports=" ".join(own.private_imports()))
         until = time.monotonic() + 2 * START_SECONDS
         start_server(theirs)

@@ -18,7 +18,6 @@ from typing import Any
 
 import psutil
 
-from course.own_exercises import OwnExercises
 from course.running.jobs import (
     EVENTS,
     SCRATCH,
@@ -39,13 +38,9 @@ class Prepared:
     snapshot: Snapshot
 
 
-def _own(plan: Plan) -> OwnExercises:
-    return OwnExercises.open(Path(plan.own_exercises) if plan.own_exercises else None)
-
-
 def with_private_cases(plan: Plan) -> Catalogue:
     """Never in the fork server, whose memory every notebook can read."""
-    return prepare(plan).catalogue.with_private_cases(_own(plan).private_files)
+    return prepare(plan).catalogue.with_private_cases(plan.own().private_files)
 
 
 @cache
@@ -53,7 +48,7 @@ def prepare(plan: Plan) -> Prepared:
     """Once for each plan. A fork finds that its server has done it already."""
     os.environ.update(environment_for("grade"))
     warnings.simplefilter("ignore")
-    catalogue = _own(plan).catalogue
+    catalogue = plan.own().catalogue
     exercises = [exercise for lesson in plan.lessons for exercise in catalogue.exercises(lesson)]
     with tempfile.TemporaryDirectory() as unused:
         return Prepared(catalogue, new_shell(unused), Snapshot(exercises))

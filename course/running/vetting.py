@@ -19,10 +19,7 @@ def _solution(own: OwnExercises, lesson: str) -> Program:
         raise SetupError(
             f"Private cases are tried on your solution first. Save it as {lesson}.ipynb in {own.folder}."
         )
-    try:
-        notebook = ipynb.read(path)
-    except ipynb.NotANotebook as problem:
-        raise SetupError(f"{path} cannot be read: {problem}.") from None
+    notebook = ipynb.read_or_stop(path)
     return Program(lesson, ipynb.language_of(notebook), ipynb.code_of(notebook))
 
 

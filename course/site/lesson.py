@@ -22,10 +22,7 @@ CHECK = re.compile(r"""^check\(["'](\w+)["']\)""", re.MULTILINE)
 
 def _notebook(page: SitePage) -> ipynb.Notebook:
     path = page.source if edition() else in_language(SOLUTIONS, page.language) / page.source.name
-    try:
-        notebook = ipynb.read(path)
-    except ipynb.NotANotebook as problem:
-        raise SetupError(f"{path.relative_to(ROOT)}: {problem}.") from None
+    notebook = ipynb.read_or_stop(path)
     if not versions.is_as_generated(notebook):
         raise SetupError(
             f"{path.relative_to(ROOT)} has been edited, and may hold someone's answers. Put back the published "

@@ -10,6 +10,7 @@ from urllib.parse import unquote, urlsplit
 from bs4 import BeautifulSoup, Tag
 from markdown_it import MarkdownIt
 
+from course.pages import github_anchor
 from course.site.contents import Contents, SitePage, file_meant
 from course.site.listings import listing
 from shared.settings import ROOT
@@ -97,7 +98,7 @@ class Prose:
         """It answers to GitHub's anchor and to JupyterLab's."""
         words = heading.get_text()
         self.title = self.title or words
-        anchor = re.sub(r"[^\w\- ]", "", words.lower()).replace(" ", "-") or "section"
+        anchor = github_anchor(words) or "section"
         heading["id"] = f"{anchor}-{self._anchors[anchor]}" if self._anchors[anchor] else anchor
         if not self._anchors[anchor] and (other := words.replace(" ", "-")) != anchor:
             heading.insert_before(Tag(name="div", attrs={"id": other, "class": "anchor"}))

@@ -62,10 +62,7 @@ def _own_starter(own: OwnExercises, lesson: str) -> bytes:
         raise SetupError(
             f"{own.modules[lesson].name} needs its solved notebook beside it, named {path.name}."
         )
-    try:
-        solved = ipynb.read(path)
-    except ipynb.NotANotebook as problem:
-        raise SetupError(f"{path}: {problem}.") from None
+    solved = ipynb.read_or_stop(path)
     for name in own.catalogue.names[lesson]:
         cells = [cell for cell in ipynb.code_of(solved) if name in names_in(cell).binds]
         if not cells or not all(BEGIN in cell for cell in cells):

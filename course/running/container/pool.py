@@ -9,7 +9,6 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import IO
 
-from course.own_exercises import OwnExercises
 from course.running.container.image import PYTHON, ensure_image
 from course.running.container.runtime import find_runtime, running
 from course.running.container.wire import OPENING, PoolReady, PoolWanted, as_a, line_of
@@ -37,7 +36,7 @@ class ContainerPool(Pool):
         self._awaited: dict[int, SimpleQueue[tuple[object, str]]] = {}
         self._listener = threading.Thread(target=self._listen, args=(replies,), daemon=True)
         self._listener.start()
-        own = OwnExercises(Path(plan.own_exercises) if plan.own_exercises else None)
+        own = plan.own()
         ready = as_a(PoolReady, self._ask(PoolWanted(plan, own.files(plan.lessons))))
         self.points, self.case_titles, self._workers = ready.points, ready.case_titles, workers or ready.cores
         self.isolation = f"a container, with {ready.isolation}"
