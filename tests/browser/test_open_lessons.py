@@ -16,10 +16,11 @@ pytestmark = [thorough, pytest.mark.xdist_group("JupyterLab")]
 LESSON = "00_start_here"
 NAME = f"{LESSON}.ipynb"
 ANSWER = 'def final_answer(result):\n    return result["messages"][-1].text  # not yet saved'
+# From the server: the page's own list keeps the count that a session had when it was first seen.
 CONNECTIONS = """async () => {
-    const sessions = window.jupyterapp.serviceManager.sessions;
-    await sessions.refreshRunning();
-    const ours = [...sessions.running()].filter(session => session.path === "00_start_here.ipynb");
+    const {token} = window.jupyterapp.serviceManager.serverSettings;
+    const reply = await fetch("/api/sessions", {cache: "no-store", headers: {Authorization: `token ${token}`}});
+    const ours = (await reply.json()).filter(session => session.path === "00_start_here.ipynb");
     return ours.map(session => session.kernel.connections);
 }"""
 
@@ -60,6 +61,7 @@ def save_and_close(lab, path):
 @pytest.mark.parametrize("command", ["reset", "update"])
 def test_an_open_lesson_waits_and_then_loses_nothing(lab, path, command):
     answer_without_saving(lab)
+    assert lab.page.evaluate(CONNECTIONS) == [1]
     assert "Save it, close its tab" in course(command, "0", "--dir", lab.folder, ok=False).stderr
     course("start", lab.folder, "--copy-only")  # On disk the lesson is still untouched, and out of date.
     assert versions.version_of(ipynb.read(path)) == versions.version_of(begun(LESSON))
