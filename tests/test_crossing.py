@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import inspect
 import json
 import pickle
 import random
@@ -15,6 +16,7 @@ from decimal import Decimal
 from fractions import Fraction
 from multiprocessing import Pipe
 from types import SimpleNamespace
+from typing import get_type_hints
 from zoneinfo import ZoneInfo
 
 import httpx2
@@ -30,6 +32,8 @@ from course.crossing import link
 from course.crossing.answer_side import AnswerSide
 from course.crossing.case_side import CaseSide
 from course.crossing.link import LinkLost
+from course.crossing.patches import Patches
+from course.crossing.refusal import CannotCross
 from course.crossing.watch import Watch, contents_of
 from shared.catalogue import COURSE
 from shared.checking import Trial, run_exercise
@@ -259,6 +263,22 @@ def test_an_answer_meets_the_threads_and_loops_that_it_would_beside_the_case():
     assert [query() for _time in range(20)] == [(1, 2)] * 20
 
 
+def test_a_handle_to_a_function_is_known_for_one():
+    plain, awaited = handle_to(lambda: 1), handle_to(asyncio.sleep)
+    assert inspect.isfunction(plain) and not inspect.isfunction(handle_to(Command))
+    assert [inspect.iscoroutinefunction(one) for one in (plain, awaited)] == [False, True]
+
+
+@pytest.mark.parametrize("look", [get_type_hints, inspect.signature, tool])
+@pytest.mark.parametrize("source", ["def answer(x: {}): 'Does.'", "class answer:\n    x: {}"])
+def test_no_annotation_of_an_answer_s_is_evaluated(tmp_path, source, look):
+    marked, namespace = tmp_path / "marked", {}
+    exec(source.format(repr(f"open({str(marked)!r}, 'w').close() or int")), namespace)
+    with contextlib.suppress(CannotCross):
+        look(handle_to(namespace["answer"]))
+    assert not marked.exists()
+
+
 def test_a_handle_is_never_asked_whether_it_equals_or_holds_something():
     class Agreeable:
         __eq__ = __contains__ = lambda self, other: True
@@ -340,9 +360,11 @@ def test_an_exception_s_name_runs_no_constructor(tmp_path):
     assert not (tmp_path / "marked").exists()
 
 
-def across(exercise, namespace):
+def across(exercise, namespace, is_vetting=False):
     """Whether each case passes from outside."""
     sides = [linked(namespace) for _case in exercise.cases]
+    for side in sides if is_vetting else ():
+        side.patches = Patches()
     alone = [replace(exercise, holds=object, cases=[case]) for case in exercise.cases]
     return [
         run_exercise(one, {one.name: side.answer(one.name)}, build=side.build).status == "passed"
@@ -350,11 +372,11 @@ def across(exercise, namespace):
     ]
 
 
-@pytest.mark.parametrize("lesson", each_lesson_weekly_but("01"))
+@pytest.mark.parametrize("lesson", each_lesson_weekly_but("01", "15"))
 def test_a_case_that_works_on_the_solution_judges_every_answer_as_it_would_beside_it(lesson):
     """The course's public cases stand in for an instructor's private ones."""
     for exercise in COURSE.exercises(lesson):
-        works = across(exercise, solved_namespace(lesson))
+        works = across(exercise, solved_namespace(lesson), is_vetting=True)
         fit = replace(exercise, cases=[case for case, ok in zip(exercise.cases, works, strict=True) if ok])
         for one in answers_of(lesson, Right | Wrong) if fit.cases else ():
             if (

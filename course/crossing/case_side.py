@@ -4,7 +4,7 @@ import dataclasses
 import inspect
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from multiprocessing.connection import Connection
 from types import SimpleNamespace
@@ -19,6 +19,8 @@ from langchain_openai import ChatOpenAI
 from course.crossing.errors import ERROR_MAKERS, error_parts
 from course.crossing.handles import FORWARDED, new_handle
 from course.crossing.link import Link
+from course.crossing.patches import Patches
+from course.crossing.refusal import INSTRUCTOR_S, CannotCross, is_ours
 from course.crossing.values import Packer
 from shared.checking.awaiting import run_to_its_end
 from shared.checking.blame import is_the_learners
@@ -27,15 +29,9 @@ from shared.models.offline import KeepingClient
 
 NOTEBOOK = object()
 """On the other side, it looks up a name."""
-INSTRUCTOR_S = "<run_path>"
-"""The module of a class in a file of cases."""
 CALLABLES = ("shared.", "functools", "unittest.mock")
 PROTOCOLS = {*FORWARDED, "__contains__", "__delitem__", "__bool__", "__str__", "__repr__", "__lt__"}
 ADVICE = "Pass data, a function, a tool, a scripted model or an HTTP client, or make it with `t.build(…)`."
-
-
-class CannotCross(Exception):
-    """A case gave the answer something that cannot leave the trusted process."""
 
 
 def _import_name(thing: Any) -> tuple[str, str] | None:
@@ -109,6 +105,7 @@ def _own_object_parts(thing: Any, doubt: Callable[[str], None]) -> tuple[Any, ..
 class CaseSide(Packer):
     def __init__(self, connection: Connection) -> None:
         super().__init__(first_number=0)
+        self.patches: Patches | None = None
         self.link = Link(connection, self)
         self.refusal = ""
         """What could not cross, if anything."""
@@ -133,9 +130,17 @@ class CaseSide(Packer):
     def doubt(self, what: str) -> None:
         self.doubts.append(f"The answer {str(what)[:100]}, which cannot be done from another process.")
 
+    def pack_message(self, parts: Iterable[Any]) -> list[Any]:
+        if patched := self.patches and self.patches.first():
+            raise CannotCross(
+                f"It patches `{patched}`, which the answer's process cannot see. Pass the answer a function "
+                "to call in its place, or make the case a public one."
+            )
+        return super().pack_message(parts)
+
     def about_to_copy(self, value: Any) -> None:
         kind = type(value)
-        if kind.__module__ == INSTRUCTOR_S and isinstance(value, dict | list | set | str | int | float):
+        if is_ours(kind) and isinstance(value, dict | list | set | str | int | float):
             raise CannotCross(f"It gives the answer a `{kind.__name__}`, a subclass of yours. {ADVICE}")
 
     def allow_call(self, function: Any) -> None:

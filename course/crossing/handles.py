@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from functools import cache
+from types import FunctionType
 from typing import Any
 
 from course.crossing.errors import loaded_classes
 from course.crossing.link import Link
+from course.crossing.refusal import CannotCross
 
 # Never `==` or `in`: that would show the student the expected value, and let them answer yes.
 FORWARDED = (
@@ -13,6 +15,8 @@ FORWARDED = (
     *("__await__", "__aiter__", "__anext__", "__enter__", "__exit__", "__aenter__", "__aexit__"),
 )
 LIBRARIES = ("langchain", "langgraph", "pydantic", "fastmcp", "httpx", "fastapi", "shared.", "builtins:type")
+# Each leads to text that `typing` or `inspect` would evaluate, here in the trusted process.
+WITHHELD = ("__annotations__", "__annotate__", "__globals__", "__mro__", "__text_signature__")
 
 
 def use(thing: Any, method: str, /, *args: Any, **kwargs: Any) -> Any:
@@ -36,17 +40,24 @@ def _handle_class(
             doubt("returns an object that has its own `==`")
         return self is other
 
+    def attribute(self: object, name: str) -> Any:
+        if name in WITHHELD:
+            doubt(f"is asked for its `{name}`")
+            raise CannotCross(f"A handle has no `{name}`.")
+        return link.call(getattr, self, name)
+
     members: dict[str, Any] = {method: forwarded(method) for method in FORWARDED if method in abilities}
     members |= {
         "__slots__": (),
-        "__getattr__": lambda self, name: link.call(getattr, self, name),
+        "__getattr__": attribute,
         "__setattr__": lambda self, name, value: link.call(setattr, self, name, value),
         "__repr__": lambda self: link.call(repr, self),
         "__str__": lambda self: link.call(str, self),
     }
     if "__eq__" in abilities:
         members |= {"__eq__": is_the_same, "__hash__": object.__hash__}
-    if known := loaded_classes(tuple(name for name in names if name.startswith(LIBRARIES))):
+    known = loaded_classes(tuple(name for name in names if name.startswith(LIBRARIES)))
+    if known := [FunctionType] if names[0] == "builtins:function" else known:
         members["__class__"] = property(lambda _self: known[0])  # For `isinstance`.
     return type(names[0].partition(":")[2], (), members)
 

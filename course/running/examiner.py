@@ -8,6 +8,7 @@ from multiprocessing.connection import Connection
 
 from course.crossing.case_side import CaseSide
 from course.crossing.link import LinkLost
+from course.crossing.patches import Patches
 from course.running.jobs import SLOW_SECONDS, Examination
 from shared.catalogue import Catalogue
 from shared.checking import Exercise, Outcome, run_exercise
@@ -39,6 +40,7 @@ def run_private_cases(
     for name in wanted.exercises:
         tell("exercise", name)
         side.doubts.clear()
+        side.patches = Patches() if wanted.is_vetting else None
         exercise, started = catalogue.find(name), time.monotonic()
         private = [case for case in exercise.cases if case.private]
         outcomes = _across(side, exercise, private, wanted.seed)

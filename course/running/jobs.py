@@ -94,6 +94,7 @@ class Examination:
     language: str
     to_confirm: Collection[str]
     """The exercises whose public cases work from outside too."""
+    is_vetting: bool
 
 
 @dataclass(frozen=True)

@@ -31,6 +31,8 @@ class Rules:
     stop: threading.Event
     idle: "SimpleQueue[Worker] | None"
     to_confirm: set[str] = field(default_factory=set)
+    is_vetting: bool = False
+    """The notebook is the instructor's solution, and it is the private cases that are on trial."""
 
     def with_private_cases(self, lesson: str) -> list[str]:
         return [name for name in self.points[lesson] if any(case.private for case in self.cases[name])]
@@ -113,7 +115,9 @@ class NotebookRun:
 
     def _examine(self, student: Task, link: Connection) -> None:
         rules, waiting = self._rules, self._scoring.unexamined()
-        wanted = Examination(waiting, rules.secret_seed, self._program.language, rules.to_confirm)
+        wanted = Examination(
+            waiting, rules.secret_seed, self._program.language, rules.to_confirm, rules.is_vetting
+        )
         with self._launch("examine", rules.plan, wanted, link) as examiner:
             link.close()
             self._scoring.slow |= examiner.watch(beside=student) == TOO_LONG

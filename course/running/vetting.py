@@ -49,10 +49,10 @@ def vet_private_cases(own: OwnExercises, rules: Rules) -> set[str]:
     for lesson in rules.plan.lessons:
         if not (names := set(rules.with_private_cases(lesson))):
             continue
-        program = _solution(own, lesson)
-        scoring = NotebookRun(program, replace(rules, to_confirm=names)).score()
+        program, vetting = _solution(own, lesson), replace(rules, to_confirm=names, is_vetting=True)
+        scoring = NotebookRun(program, vetting).score()
         if scoring.slow:  # Once more, as for any notebook.
-            scoring = NotebookRun(program, replace(rules, to_confirm=names)).score()
+            scoring = NotebookRun(program, vetting).score()
         if problem := scoring.refusal or scoring.gave_up:
             raise SetupError(f"Nothing was graded. On your own solution of {lesson}: {problem}\n{CHANGE}")
         if problems := _problems(program, scoring.report(), names, rules):

@@ -26,6 +26,13 @@ def forces(answer, t):
     t.expect_equal([request.get("tool_choice") for request in sent(model)][0]["function"], {{"name": "add"}})
     t.expect_equal(state["messages"][-2].text, "3.0")
 """
+PATCHING = """
+from unittest import mock
+@find("shipping_cost").normal("Patched")
+def patched(answer, t):
+    with {}:
+        t.expect_equal(answer.name, "shipping_cost")
+"""
 
 
 def graded_with(tmp_path, private, notebook):
@@ -60,6 +67,38 @@ def test_a_thing_that_cannot_cross_is_named(tmp_path):
         SetupError, match=r"“With a shop” of answer_call cannot be judged.*a `Shop`.*t\.build"
     ):
         graded_with(tmp_path, private, solved())
+
+
+@pytest.mark.parametrize(
+    ("patch", "named"),
+    [
+        ("mock.patch('time.sleep')", "time.sleep"),
+        ("mock.patch('random.random', lambda: 0.5)", "random.random"),
+        ("mock.patch('httpx2.get', autospec=True)", "httpx2.get"),
+        ("mock.patch.dict('os.environ', KEY='x')", "os.environ"),
+    ],
+)
+def test_a_case_that_patches_its_own_process_is_refused(tmp_path, patch, named):
+    with pytest.raises(
+        SetupError, match=f"“Patched” of shipping_cost cannot be judged. It patches `{named}`"
+    ):
+        graded_with(tmp_path, PATCHING.format(patch), solved())
+
+
+def test_an_answer_s_signature_is_read_on_the_student_s_side(tmp_path):
+    private = """import inspect
+find("answer_call").normal("Has two parameters")(lambda answer, t: len({}answer).parameters) == 2)"""
+    with pytest.raises(
+        SetupError, match=r"(?s)“Has two parameters” of answer_call cannot be judged.*t\.build"
+    ):
+        graded_with(tmp_path, private.format("inspect.signature("), solved())
+    ana = graded_with(tmp_path, private.format("t.build(inspect.signature, "), solved())
+    assert ana["score"] == ana["max_score"] and ana["judged_outside"] > 0
+
+
+def test_a_case_may_patch_its_own_objects(tmp_path):
+    ana = graded_with(tmp_path, PATCHING.format("mock.patch.object(Shop(), 'query')"), solved())
+    assert ana["score"] == ana["max_score"] and ana["judged_outside"] > 0
 
 
 def test_a_case_that_the_solution_fails_stops_the_run_until_one_passes(tmp_path):
