@@ -33,10 +33,13 @@ LOADED_BY_MCP_ON_FIRST_USE = (
     "fastmcp.server.sessions",
     "fastmcp.server.transforms.catalog",
 )
+NEVER_USED = "rfc3987_syntax"
+"""`jsonschema` loads it if it can, which takes over a second, for a format that MCP does not check."""
 
 
 def warm_up(plan: Plan, shell: QuietShell) -> None:
     """Imports MCP and the sandbox if a lesson does, but never runs them: their threads would hang a fork."""
+    sys.modules.setdefault(NEVER_USED, None)  # type: ignore[arg-type]
     for lesson in set(plan.lessons) & set(published()):
         for cell in ipynb.code_of(ipynb.read(published()[lesson])):
             imports = [
