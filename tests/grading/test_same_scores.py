@@ -6,6 +6,7 @@ import pytest
 from jupyter_client.manager import start_new_kernel
 
 from course import ipynb
+from course.running.cells import names_in
 from shared.catalogue import COURSE
 from tests.answers import Wrong, answers_of, needed_cells, solution_cell
 from tests.commands import (
@@ -60,7 +61,8 @@ def kernel_scores(lesson, whole, wrong, folder):
                 f"del {', '.join(answers)}", *answers.values(), *(f"check({name!r})" for name in answers)
             )
             found[notebook] = {name: shown[name] for name in answers}
-            run(*map(solution_cell, answers))
+            bound = {name for cell in answers.values() for name in names_in(cell).binds}
+            run(*(solution_cell(name) for name in COURSE.names[lesson] if name in {*answers, *bound}))
         return found
     finally:
         client.stop_channels()
