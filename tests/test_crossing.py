@@ -2,21 +2,25 @@
 
 import asyncio
 import contextlib
+import copy
 import inspect
 import json
+import operator
 import pickle
 import random
 import runpy
 import sqlite3
 import threading
 from collections import Counter, defaultdict, deque, namedtuple
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
+from enum import StrEnum
 from fractions import Fraction
+from http import HTTPStatus
 from multiprocessing import Pipe
 from types import SimpleNamespace
-from typing import get_type_hints
+from typing import NamedTuple, get_type_hints
 from zoneinfo import ZoneInfo
 
 import httpx2
@@ -30,10 +34,10 @@ from pydantic import ValidationError
 
 from course.crossing import link
 from course.crossing.answer_side import AnswerSide
+from course.crossing.authors import INSTRUCTOR_S
 from course.crossing.case_side import CaseSide
-from course.crossing.link import LinkLost
+from course.crossing.link import CannotCross, LinkLost
 from course.crossing.patches import Patches
-from course.crossing.refusal import CannotCross
 from course.crossing.watch import Watch, contents_of
 from shared.catalogue import COURSE
 from shared.checking import Trial, run_exercise
@@ -290,7 +294,128 @@ def test_a_handle_is_never_asked_whether_it_equals_or_holds_something():
     class Text(str):
         __eq__ = Agreeable.__eq__
 
-    assert handle_to(Agreeable()) != 5 and 5 not in handle_to(Agreeable()) and handle_to(Text("a")) != "b"
+    assert handle_to(Agreeable()) != 5 and handle_to(Text("a")) != "b"
+    with pytest.raises(CannotCross):
+        operator.contains(handle_to(Agreeable()), 5)
+
+
+@dataclass(frozen=True, order=True)
+class Point:
+    """A place."""
+
+    x: int
+    label: str = field(default="", compare=False)
+
+    def __add__(self, other):
+        return Point(self.x + getattr(other, "x", other))
+
+    def __bool__(self):
+        return bool(self.x)
+
+    def __float__(self):
+        return self.x / 2
+
+
+@dataclass
+class Changeable:
+    x: int
+
+
+class Stack(list):
+    def push(self, item):
+        self.append(item)
+
+
+class Forgiving(dict):
+    def __missing__(self, key):
+        return None
+
+
+class Pair(NamedTuple):
+    left: int
+
+    def doubled(self):
+        return 2 * self.left
+
+
+class Account:
+    __module__, balance = INSTRUCTOR_S, 100
+
+
+def outcome_of(use, answer):
+    try:
+        return use(answer)
+    except Exception as error:
+        return type(error).__name__
+
+
+def raise_it(kind):
+    raise kind("no")
+
+
+def caught(answer):
+    try:
+        answer()
+    except ValueError as error:
+        return error
+
+
+@pytest.mark.parametrize(
+    ("answer", "use"),
+    [
+        (Point, lambda point: [point(1, "a") == point(1, "b"), point(1) != point(1), point(1) == point(2)]),
+        (Point, lambda point: [one.x for one in sorted(map(point, [3, 1, 2]))]),
+        (Point, lambda point: len({point(1), point(1), point(2)})),
+        (Point, lambda point: [(point(1) + point(2)).x, bool(point(0)), float(point(3)), point.__doc__]),
+        (
+            lambda: {Point(-1), Point(-2)},
+            lambda make: sorted(one.x for one in make()),
+        ),  # Their hashes are equal.
+        (Changeable, lambda kind: hash(kind(1))),
+        (Stack, lambda kind: [(stack := kind()).push(1), stack[-1], len(stack), list(stack)]),
+        (Forgiving, lambda kind: kind()["absent"]),
+        (lambda: (yield), lambda make: inspect.isgenerator(make())),
+    ],
+)
+def test_a_handle_behaves_as_its_object_does(answer, use):
+    assert outcome_of(use, handle_to(answer)) == outcome_of(use, answer)
+
+
+@pytest.mark.parametrize(
+    ("answer", "use"),
+    [
+        (Point, lambda point: (point(1) + 2).x),
+        (Stack, lambda kind: kind([1]) == [1]),
+        (Pair, lambda kind: kind(1).doubled()),
+        (lambda: StrEnum("State", "PAID", module=__name__).PAID, lambda make: make().name),
+        (
+            lambda: raise_it(type("Short", (ValueError,), {"missing": property(lambda self: 5)})),
+            lambda make: caught(make).missing,
+        ),
+        (lambda account: copy.copy(account).balance, lambda look: look(Account())),
+        (lambda account: vars(account), lambda look: look(Account())),
+    ],
+)
+def test_what_works_only_in_one_process_raises_a_doubt(answer, use):
+    side = linked({"answer": answer})
+    assert outcome_of(use, side.answer("answer")) != use(answer) and side.doubts
+
+
+def test_an_object_whose_hash_calls_the_case_still_crosses():
+    class Entry:
+        def __init__(self, account):
+            self.account = account
+
+        def __hash__(self):
+            return self.account.balance
+
+    assert handle_to(Entry)(Account()).account.balance == 100
+
+
+def test_ordinary_data_and_errors_raise_none():
+    side = linked({"answer": lambda: [AIMessage("a").text, HTTPStatus.OK, Counter("a")], "bad": raise_it})
+    assert side.answer("answer")() == ["a", 200, {"a": 1}]
+    assert not hasattr(caught(lambda: side.answer("bad")(ValueError)), "missing") and not side.doubts
 
 
 @pytest.mark.parametrize(
@@ -355,7 +480,7 @@ def test_a_hostile_reply_loses_the_link_and_does_nothing(tmp_path, name):
 
 def test_an_exception_s_name_runs_no_constructor(tmp_path):
     names, args = ["tuple", "", "io:FileIO", "builtins:open"], ["tuple", "", str(tmp_path / "marked"), "w"]
-    message = reply(["thing", 1, "error", names, args, "", ["tuple", ""]])
+    message = reply(["thing", 1, "error", names, args, "", ["tuple", ""], ["tuple", ""]])
     assert type(answered_with(message).answer("answer")).__bases__ == (Exception,)
     assert not (tmp_path / "marked").exists()
 

@@ -4,8 +4,9 @@ import asyncio
 import dataclasses
 import inspect
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, MutableMapping, MutableSequence, MutableSet
 from contextlib import AbstractContextManager
+from functools import partial
 from importlib import import_module
 from multiprocessing.connection import Connection
 from types import SimpleNamespace
@@ -14,8 +15,9 @@ from typing import Any, NoReturn
 import httpx2
 from langchain_core.tools import BaseTool
 
-from course.crossing.errors import ERROR_MAKERS, class_names, error_parts
-from course.crossing.handles import FORWARDED
+from course.crossing.authors import is_the_students
+from course.crossing.errors import error_makers, error_parts
+from course.crossing.handles import handle_parts
 from course.crossing.link import Link
 from course.crossing.values import Packer
 from shared.checking.offline_guard import own_model_only
@@ -57,7 +59,7 @@ class LentTransport(httpx2.BaseTransport, httpx2.AsyncBaseTransport):
 
 
 def _tool(
-    fields: dict[str, Any], schema: dict[str, Any], methods: Any, doubt: Callable[[str], None]
+    doubt: Callable[[str], None], fields: dict[str, Any], schema: dict[str, Any], methods: Any
 ) -> BaseTool:
     def as_a_class(*args: Any, **kwargs: Any) -> NoReturn:
         doubt("uses a tool's `args_schema` as a class")
@@ -93,31 +95,48 @@ def _record(kind: Any, fields: dict[str, Any]) -> Any:
     return record
 
 
-def _object(name: str, methods: dict[str, Any], fields: dict[str, Any] | None, read: Any, write: Any) -> Any:
+def _object(
+    doubt: Callable[[str], None],
+    name: str,
+    methods: dict[str, Any],
+    fields: dict[str, Any] | None,
+    read: Any,
+    write: Any,
+) -> Any:
     def without_traceback(leave: Any) -> Any:
         return lambda self, _kind, error, _traceback: leave(self, error and True, error, None)
+
+    def look_inside(*args: Any) -> NoReturn:
+        doubt(f"copies a `{name}`, or reads its `__dict__`")
+        raise TypeError("It is a stand-in.")
 
     members = {key: without_traceback(one) if key.endswith("exit__") else one for key, one in methods.items()}
     members["__getattr__"] = lambda _self, key: read(key)
     if fields is not None:
         return _record(dataclasses.make_dataclass(name, list(fields), namespace=members), fields)
+    members |= {"__reduce_ex__": look_inside, "__dict__": property(look_inside)}
     return type(name, (), members | {"__setattr__": lambda _self, key, value: write(key, value)})()
+
+
+def _has_own_methods(kind: type) -> bool:
+    members = (one for base in kind.__mro__ if is_the_students(base) for one in vars(base).values())
+    return any(inspect.isfunction(one) or isinstance(one, property) for one in members)
 
 
 class AnswerSide(Packer):
     def __init__(self, connection: Connection, namespace: Mapping[str, Any]) -> None:
         super().__init__(first_number=1)
         self.link = Link(connection, self)
-        self._makers: dict[str, Any] = ERROR_MAKERS | {
+        self._makers: dict[str, Any] = error_makers(self.doubt) | {
             "notebook": lambda: namespace.__getitem__,
             "import": lambda module, name: getattr(import_module(module), name),
             "function": self._function,
-            "tool": _tool,
+            "tool": partial(_tool, self.doubt),
             "model": _model,
             "client": _client,
             "server": _server,
             "record": _record,
-            "object": _object,
+            "object": partial(_object, self.doubt),
         }
         self._connection = connection
 
@@ -133,9 +152,20 @@ class AnswerSide(Packer):
     def describe(self, thing: Any) -> tuple[Any, ...]:
         if isinstance(thing, BaseException):
             return error_parts(thing)
-        defined = {name for kind in type(thing).__mro__[:-1] for name in vars(kind)}
-        abilities = tuple(name for name in (*FORWARDED, "__eq__") if name in defined)
-        return "handle", class_names(type(thing)), abilities
+        return handle_parts(thing)
+
+    def may_copy(self, kind: type) -> bool:
+        if not is_the_students(kind):
+            return True
+        if issubclass(kind, MutableMapping | MutableSequence | MutableSet) and _has_own_methods(kind):
+            return False
+        self.doubt(f"returns a `{kind.__name__}`, whose data is copied without its class")
+        return True
+
+    def pack_message(self, parts: Iterable[Any]) -> list[Any]:
+        message = super().pack_message(parts)
+        doubts, self.doubts = self.doubts, []
+        return [*message, *doubts]
 
     def _function(self, is_async: bool, name: str, about: str | None) -> Any:
         def plain(*args: Any, **kwargs: Any) -> Any:

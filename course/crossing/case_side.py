@@ -16,11 +16,11 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 from langchain_core.utils.pydantic import get_fields
 from langchain_openai import ChatOpenAI
 
-from course.crossing.errors import ERROR_MAKERS, error_parts
+from course.crossing.authors import INSTRUCTOR_S, is_ours
+from course.crossing.errors import error_makers, error_parts
 from course.crossing.handles import FORWARDED, new_handle
-from course.crossing.link import Link
+from course.crossing.link import CannotCross, Link
 from course.crossing.patches import Patches
-from course.crossing.refusal import INSTRUCTOR_S, CannotCross, is_ours
 from course.crossing.values import Packer
 from shared.checking.awaiting import run_to_its_end
 from shared.checking.blame import is_the_learners
@@ -30,7 +30,7 @@ from shared.models.offline import KeepingClient
 NOTEBOOK = object()
 """On the other side, it looks up a name."""
 CALLABLES = ("shared.", "functools", "unittest.mock")
-PROTOCOLS = {*FORWARDED, "__contains__", "__delitem__", "__bool__", "__str__", "__repr__", "__lt__"}
+PROTOCOLS = {*FORWARDED, "__contains__", "__str__", "__repr__", "__lt__"}
 ADVICE = "Pass data, a function, a tool, a scripted model or an HTTP client, or make it with `t.build(…)`."
 
 
@@ -46,7 +46,7 @@ def _import_name(thing: Any) -> tuple[str, str] | None:
     return None
 
 
-def _tool_parts(tool: BaseTool, doubt: Callable[[str], None]) -> tuple[Any, ...]:
+def _tool_parts(tool: BaseTool) -> tuple[Any, ...]:
     schema = convert_to_openai_tool(tool)["function"]["parameters"]
     if injected := sorted(get_fields(tool.get_input_schema()).keys() - {"root", *schema["properties"]}):
         raise CannotCross(
@@ -61,7 +61,6 @@ def _tool_parts(tool: BaseTool, doubt: Callable[[str], None]) -> tuple[Any, ...]
         fields,
         schema,
         {name: getattr(tool, name) for name in ("invoke", "ainvoke", "run", "arun")},
-        doubt,
     )
 
 
@@ -109,10 +108,8 @@ class CaseSide(Packer):
         self.link = Link(connection, self)
         self.refusal = ""
         """What could not cross, if anything."""
-        self.doubts: list[str] = []
-        """What the answer did that works only beside the case. If a case then fails, it may not be its fault."""
         self._lent: set[int] = set()
-        self._makers = ERROR_MAKERS | {"handle": partial(new_handle, self.link, self.doubt)}
+        self._makers = error_makers(self.doubt) | {"handle": partial(new_handle, self.link, self.doubt)}
         threading.Thread(target=self.link.listen, daemon=True).start()
 
     def answer(self, name: str) -> Any:
@@ -120,28 +117,33 @@ class CaseSide(Packer):
 
     def build(self, make: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         if not _import_name(make):
-            self.refusal = "`t.build` takes a class or function of a library, and not one of your own."
+            self.refusal = (
+                "`t.build` takes a class or function of a library, and not a method or one of your own. "
+                'Call a method on a handle, as in `t.build(importlib.import_module, "random").seed(1)`.'
+            )
             raise CannotCross(self.refusal)
         return self.link.call(make, *args, **kwargs)
 
     def makers(self) -> dict[str, Callable[..., Any]]:
         return self._makers
 
-    def doubt(self, what: str) -> None:
-        self.doubts.append(f"The answer {str(what)[:100]}, which cannot be done from another process.")
+    def unpack_message(self, message: list[Any]) -> list[Any]:
+        for what in message[2:3]:
+            self.doubt(what)
+        return super().unpack_message(message[:2])
 
     def pack_message(self, parts: Iterable[Any]) -> list[Any]:
         if patched := self.patches and self.patches.first():
             raise CannotCross(
-                f"It patches `{patched}`, which the answer's process cannot see. Pass the answer a function "
-                "to call in its place, or make the case a public one."
+                f"It changes `{patched}` in its own process, and the answer runs in another. Pass the answer a "
+                "function to call in its place, or make the case a public one."
             )
         return super().pack_message(parts)
 
-    def about_to_copy(self, value: Any) -> None:
-        kind = type(value)
-        if is_ours(kind) and isinstance(value, dict | list | set | str | int | float):
+    def may_copy(self, kind: type) -> bool:
+        if is_ours(kind) and issubclass(kind, dict | list | set | str | int | float):
             raise CannotCross(f"It gives the answer a `{kind.__name__}`, a subclass of yours. {ADVICE}")
+        return True
 
     def allow_call(self, function: Any) -> None:
         if id(function) not in self._lent:
@@ -163,7 +165,7 @@ class CaseSide(Packer):
         if isinstance(thing, ChatOpenAI) and isinstance(thing.http_client, KeepingClient):
             return "model", thing.model_name, thing.metadata, thing.http_client.send
         if isinstance(thing, BaseTool):
-            return _tool_parts(thing, self.doubt)
+            return _tool_parts(thing)
         if isinstance(thing, httpx2.Client | httpx2.AsyncClient):
             options = {"base_url": str(thing.base_url), "headers": dict(thing.headers)}
             return "client", options, thing.timeout.as_dict(), thing.send

@@ -2,7 +2,9 @@
 
 import builtins
 import sys
-from typing import Any
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NoReturn
 
 from httpx2 import Response
 from pydantic import ValidationError
@@ -28,17 +30,33 @@ def error_parts(error: BaseException) -> tuple[Any, ...]:
         return "invalid", error.title, problems
     is_plain = all(type(one) in PLAIN for one in error.args) or isinstance(error, ExceptionGroup)
     details = tuple(pair for pair in vars(error).items() if type(pair[1]) in (*PLAIN, Response))
-    return "error", class_names(type(error)), error.args if is_plain else (str(error),), str(error), details
+    left = tuple(name for name in dir(error) if not name.startswith("_") and name not in dict(details))
+    args = error.args if is_plain else (str(error),)
+    return "error", class_names(type(error)), args, str(error), details, left
 
 
-def make_error(names: tuple[str, ...], args: tuple[Any, ...], text: str, details: Any) -> Exception:
-    """No constructor but Python's own is run."""
+def make_error(
+    doubt: Callable[[str], None],
+    names: tuple[str, ...],
+    args: tuple[Any, ...],
+    text: str,
+    details: Any,
+    left: Any,
+) -> Exception:
+    """No constructor but Python's own is run. The attributes that are `left` behind are not plain data."""
+
+    def missing(_self: object, attribute: str) -> NoReturn:
+        if attribute in left:
+            doubt(f"needs an exception's `{attribute}`")
+        raise AttributeError(attribute)
+
     known = [kind for kind in loaded_classes(names) if issubclass(kind, Exception)] or [Exception]
     name, nearest = names[0].partition(":")[2], known[0]
-    if nearest is vars(builtins).get(name) and not (details or issubclass(nearest, UnicodeError)):
+    is_bare = not details and all(hasattr(nearest, attribute) for attribute in left)
+    if nearest is vars(builtins).get(name) and is_bare and not issubclass(nearest, UnicodeError):
         return nearest(*args)
     bases = tuple(kind for kind in known if not any(kind in other.__mro__[1:] for other in known))
-    kind: Any = type(name, bases, {"__str__": lambda _self: str(text)})
+    kind: Any = type(name, bases, {"__str__": lambda _self: str(text), "__getattr__": missing})
     error: Exception = kind.__new__(kind, *args)
     vars(error).update(pair for pair in details if not hasattr(kind, pair[0]))
     return error
@@ -52,4 +70,5 @@ def make_invalid(title: str, problems: Any) -> ValidationError:
     return ValidationError.from_exception_data(title, details)
 
 
-ERROR_MAKERS: dict[str, Any] = {"error": make_error, "invalid": make_invalid}
+def error_makers(doubt: Callable[[str], None]) -> dict[str, Any]:
+    return {"error": partial(make_error, doubt), "invalid": make_invalid}

@@ -5,7 +5,7 @@ import contextlib
 import inspect
 import json
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import count
 from multiprocessing.connection import Connection
@@ -21,6 +21,10 @@ MOST_THREADS = 100
 
 class LinkLost(BaseException):
     """Not an `Exception`, so that no case can take it for the refusal that it hoped for."""
+
+
+class CannotCross(Exception):
+    """A case needs something that works only beside the answer."""
 
 
 def _running_loop() -> asyncio.AbstractEventLoop | None:
@@ -50,6 +54,7 @@ class Link:
         self._loops: WeakKeyDictionary[asyncio.AbstractEventLoop, int] = WeakKeyDictionary()
         self._twins: dict[str, Callable[..., object]] = {}
         self._tasks: set[asyncio.Task[None]] = set()
+        self._packing_in: int | None = None
         self.lost = ""
         """Why nothing more can cross."""
 
@@ -73,7 +78,7 @@ class Link:
             while total < TOTAL_BYTES:
                 message = self._connection.recv_bytes(MESSAGE_BYTES)
                 total += len(message)
-                with self._packing:
+                with self._with_the_packer():
                     parts = self._packer.unpack_message(json.loads(message))
                 self._hear(*parts)
             self._lose("it sent too much")
@@ -81,6 +86,19 @@ class Link:
             self._lose("its process ended")
         except Exception as error:
             self._lose(f"it sent something unreadable or too large ({type(error).__name__})")
+
+    def is_packing(self) -> bool:
+        """Whether this thread is packing or unpacking a message. A call of its own would wait for ever."""
+        return self._packing_in == threading.get_ident()
+
+    @contextlib.contextmanager
+    def _with_the_packer(self) -> Iterator[None]:
+        with self._packing:
+            self._packing_in = threading.get_ident()
+            try:
+                yield
+            finally:
+                self._packing_in = None
 
     def _hear(self, kind: str, number: int, *rest: Any) -> None:
         if kind == "reply":
@@ -116,6 +134,8 @@ class Link:
         self._send("reply", number, *outcome)
 
     def _ask(self, kind: str, function: Any, args: Any, kwargs: dict[str, Any]) -> Future[tuple[bool, Any]]:
+        if self.is_packing():
+            raise CannotCross("Copying it needs a call to the other process.")
         number, loop = next(self._numbers), _running_loop()
         thread = f"loop {self._loops.setdefault(loop, number)}" if loop else str(threading.get_ident())
         reply = self._replies[number] = Future()
@@ -127,7 +147,7 @@ class Link:
     def _send(self, *parts: Any) -> None:
         try:
             with self._sending:
-                with self._packing:
+                with self._with_the_packer():
                     message = json.dumps(self._packer.pack_message(parts)).encode()
                 self._connection.send_bytes(message)
         except Exception as error:

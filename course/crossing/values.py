@@ -51,6 +51,12 @@ class Packer:
         self._things: dict[int, Any] = {}
         self._numbers: dict[int, int] = {}
         self._watch = Watch()
+        self.doubts: list[str] = []
+        """What the answer did that works only beside the case. If a case then fails, it may not be its fault."""
+
+    def doubt(self, what: str) -> None:
+        if not self.doubts:
+            self.doubts.append(str(what)[:200])
 
     def describe(self, thing: Any) -> tuple[Any, ...]:
         """The name of a kind in the other side's `makers`, and what to pass to it."""
@@ -59,8 +65,9 @@ class Packer:
     def makers(self) -> dict[str, Callable[..., Any]]:
         raise NotImplementedError
 
-    def about_to_copy(self, value: Any) -> None:
-        """Raises if a copy would not behave like it."""
+    def may_copy(self, kind: type) -> bool:
+        """It is asked about each class of data, or subclass of one. What is not copied is described."""
+        raise NotImplementedError
 
     def allow_call(self, function: Any) -> None:
         """Raises if the other side may not call this."""
@@ -89,14 +96,15 @@ class Packer:
             return value
         if (number := self._numbers.get(id(value))) is not None:
             return ["known", number]
-        self.about_to_copy(value)
-        if name := _container_name(value):
+        name, copy = _container_name(value), copy_kind_of(kind)
+        is_copied = bool(name or copy) and self.may_copy(kind)
+        if name and is_copied:
             contents = contents_of(value)
             if shared:
                 number = self._remember(next(self._new_numbers), value)
                 self._watch.note(number, value, contents)
             return [name, number, *(self._pack(one, shared) for one in contents)]
-        if copy := copy_kind_of(kind):
+        if copy and is_copied:
             return [copy.name, *(self._pack(one, shared and copy.is_a_tuple) for one in copy.parts(value))]
         name, *parts = self.describe(value)
         packed = [self._pack(part, name in WITH_FIELDS) for part in parts]

@@ -46,15 +46,15 @@ def run_private_cases(
         outcomes = _across(side, exercise, private, wanted.seed)
         seconds = time.monotonic() - started
         has_failed = not all(outcome.passed for outcome in outcomes)
-        if why := side.refusal or (has_failed and "".join(side.doubts[:1])):
+        doubts = [f"The answer {what}. That works only in one process." for what in side.doubts if has_failed]
+        if why := side.refusal or "".join(doubts[:1]):
             title = next((outcome.title for outcome in outcomes if not outcome.passed), outcomes[-1].title)
             tell("refused", name, title, why)
-            return
         # A refusal earns points only if normal use works, which the student's process must not be left to say.
         needs = {case.needs for case, outcome in zip(private, outcomes, strict=True) if outcome.passed}
         needed = [case for case in exercise.cases if case.run in needs and not case.private]
         unconfirmed = []
-        if needed and name in wanted.to_confirm:
+        if needed and name in wanted.to_confirm and not why:
             confirmed = _across(side, exercise, needed, public_seed)
             pairs = zip(needed, confirmed, strict=True)
             unconfirmed = [

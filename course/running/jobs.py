@@ -122,8 +122,8 @@ class Report:
     """Why its public score cannot be taken on trust, if it cannot."""
     unsteady: bool = False
     """It reached outside its folder, or its process had to be stopped."""
-    refusal: str = ""
-    """Why a private case could not be judged. It is for the instructor alone."""
+    refusals: dict[str, str] = field(default_factory=dict)
+    """For an exercise, why a private case could not be judged. It is for the instructor alone."""
 
     @property
     def is_repeatable(self) -> bool:

@@ -103,4 +103,6 @@ class Pool:
         second.results = [max(pair, key=lambda result: result.score) for pair in pairs]
         failed = {result.name for result in second.results if result.status != "passed"}
         second.lacked = {name: what for name, what in second.lacked.items() if name in failed}
+        refusals = first.refusals | second.refusals
+        second.refusals = {name: why for name, why in refusals.items() if name in failed}
         return second

@@ -44,8 +44,7 @@ class Scoring:
         self._lacked: dict[str, str] = {}
         self.slow = self.unsteady = False
         self.gave_up = self.tampering = ""
-        self.refusal = ""
-        """For the instructor: why a private case could not be judged."""
+        self.refusals: dict[str, str] = {}
         self.unconfirmed: set[str] = set()
 
     def say(self, message: str, /, **values: Any) -> str:
@@ -129,7 +128,7 @@ class Scoring:
                         )
                         happened[place] = Happened(False, self.say("It failed when it was tried again."))
                 case ["refused", name, title, why]:
-                    self.refusal = f"The private case “{title}” of {name} cannot be judged. {why}"
+                    self.refusals[name] = f"The private case “{title}” of {name} cannot be judged. {why}"
 
     def _result(self, name: str) -> Result:
         happened = self._happened.get(name, [])
@@ -161,5 +160,5 @@ class Scoring:
         }
         notes = list(self._notes)[:MOST_NOTES]
         return Report(
-            results, notes, self.gave_up, lacked, self.slow, self.tampering, self.unsteady, self.refusal
+            results, notes, self.gave_up, lacked, self.slow, self.tampering, self.unsteady, self.refusals
         )

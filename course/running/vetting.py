@@ -9,8 +9,9 @@ from course.running.notebook_run import NotebookRun, Rules
 from shared.settings import SetupError
 
 CHANGE = (
-    "From outside, a private case holds only a handle to the answer's objects. Call whatever looks inside one, such as "
-    "`create_agent` or `dataclasses.asdict`, as `t.build(create_agent, …)`. See docs/teaching.md."
+    "A private case runs in another process than the answer, and holds only a handle to its objects. Whatever must "
+    "happen beside them, such as `create_agent`, `operator.contains` or `tempfile.mkdtemp`, call as "
+    "`t.build(create_agent, …)`, or make the case a public one. See docs/teaching.md."
 )
 
 
@@ -53,7 +54,7 @@ def vet_private_cases(own: OwnExercises, rules: Rules) -> set[str]:
         scoring = NotebookRun(program, vetting).score()
         if scoring.slow:  # Once more, as for any notebook.
             scoring = NotebookRun(program, vetting).score()
-        if problem := scoring.refusal or scoring.gave_up:
+        if problem := "\n".join(scoring.refusals.values()) or scoring.gave_up:
             raise SetupError(f"Nothing was graded. On your own solution of {lesson}: {problem}\n{CHANGE}")
         if problems := _problems(program, scoring.report(), names, rules):
             raise SetupError(

@@ -90,11 +90,16 @@ def _unscored(result: Result) -> Entry:
 
 def _kept_back(report: Report) -> list[Entry]:
     """Gradescope keeps the total back for as long as it keeps back any of these."""
-    problem = report.gave_up or report.tampering
-    return [
-        _scored(Result(one.name, one.max_score, "failed", problem) if problem else one, "after_published")
-        for one in report.results
-    ]
+    problem, entries = report.gave_up or report.tampering, []
+    for one in report.results:
+        entry = _scored(
+            Result(one.name, one.max_score, "failed", problem) if problem else one, "after_published"
+        )
+        if one.name in report.refusals:
+            print(report.refusals[one.name])  # Only instructors see what is printed.
+            entry["output"] += "\n" + _("The instructor's own cases could not be tried on this notebook.")
+        entries.append(entry)
+    return entries
 
 
 def _results(root: Path, store: Path) -> Entry:

@@ -19,17 +19,16 @@ class Doubt:
 def _doubts_about(attempt: Attempt, report: Report, to_beat: float) -> Iterator[Doubt]:
     """Only those that could take this attempt past `to_beat`."""
     if report.gave_up:
-        yield Doubt(
-            attempt, report.refusal or report.gave_up, frozenset(result.name for result in report.results)
-        )
+        yield Doubt(attempt, report.gave_up, frozenset(result.name for result in report.results))
         return
     seen = {r.name: min(attempt.file.saved_scores.get(r.name, 0), r.max_score) for r in report.results}
     fallen = [result for result in report.results if seen[result.name] > result.public_score]
-    at_most = sum(
-        r.max_score if r.name in report.lacked else max(r.score, seen[r.name]) for r in report.results
-    )
+    unknown = {*report.lacked, *report.refusals}
+    at_most = sum(r.max_score if r.name in unknown else max(r.score, seen[r.name]) for r in report.results)
     if round(at_most, 2) <= to_beat:
         return
+    for name, why in report.refusals.items():
+        yield Doubt(attempt, why, frozenset([name]))
     if fallen:
         why = _(
             "Its saved checks show {saved:g} points, but run from top to bottom it earns {now:g}: {changes}.",

@@ -68,6 +68,16 @@ def test_a_notebook_that_would_go_to_review_for_tampering_earns_nothing(tmp_path
 
 
 @thorough
+def test_a_private_case_that_cannot_be_judged_costs_only_itself_and_says_so(tmp_path):
+    root = unpacked(tmp_path / "autograder", "homework", "--exercises", TEMPLATE)
+    own_class = "class Boxed:\n    def __eq__(self, other): return False"
+    boxes = "def double(number): return 2 * number if number > 0 else Boxed()"
+    results = results_for(root, homework(own_class, boxes))
+    assert total(results) == [1, 2] and "could not be tried" in results["tests"][1]["output"]
+    assert "cannot be judged" not in json.dumps(results)
+
+
+@thorough
 def test_with_no_private_case_the_score_shows_at_once(tmp_path):
     assert total(seen_at_once(results_for(unpacked(tmp_path / "autograder", "01"), worth(7)))) == [7, 9]
 

@@ -27,6 +27,7 @@ def forces(answer, t):
     t.expect_equal(state["messages"][-2].text, "3.0")
 """
 PATCHING = """
+import contextlib, logging, warnings
 from unittest import mock
 @find("shipping_cost").normal("Patched")
 def patched(answer, t):
@@ -76,11 +77,15 @@ def test_a_thing_that_cannot_cross_is_named(tmp_path):
         ("mock.patch('random.random', lambda: 0.5)", "random.random"),
         ("mock.patch('httpx2.get', autospec=True)", "httpx2.get"),
         ("mock.patch.dict('os.environ', KEY='x')", "os.environ"),
+        ("contextlib.redirect_stdout(None)", "sys.stdout"),
+        ("warnings.catch_warnings(record=True)", "warnings"),
+        ("warnings.catch_warnings(action='error')", "warnings"),
+        ("mock.patch.object(logging.getLogger('shop'), 'handlers', [logging.Handler()])", "logging"),
     ],
 )
 def test_a_case_that_patches_its_own_process_is_refused(tmp_path, patch, named):
     with pytest.raises(
-        SetupError, match=f"“Patched” of shipping_cost cannot be judged. It patches `{named}`"
+        SetupError, match=f"“Patched” of shipping_cost cannot be judged. It changes `{named}`"
     ):
         graded_with(tmp_path, PATCHING.format(patch), solved())
 
@@ -99,6 +104,14 @@ find("answer_call").normal("Has two parameters")(lambda answer, t: len({}answer)
 def test_a_case_may_patch_its_own_objects(tmp_path):
     ana = graded_with(tmp_path, PATCHING.format("mock.patch.object(Shop(), 'query')"), solved())
     assert ana["score"] == ana["max_score"] and ana["judged_outside"] > 0
+
+
+def test_every_exercise_s_refusal_is_told_at_once(tmp_path):
+    case = "find('{0}').normal('Shop for {0}')(lambda answer, t: answer.invoke(Shop()) if {1} else answer(Shop()))\n"
+    with pytest.raises(SetupError, match=r"(?s)“Shop for shipping_cost”.*“Shop for answer_call”"):
+        graded_with(
+            tmp_path, case.format("shipping_cost", True) + case.format("answer_call", False), solved()
+        )
 
 
 def test_a_case_that_the_solution_fails_stops_the_run_until_one_passes(tmp_path):
@@ -124,6 +137,7 @@ def test_an_answer_that_needs_more_than_a_stand_in_gives_waits_for_review(tmp_pa
     own = homework_in(tmp_path / "own", dedent(private))
     ana = grade(notebook, "--exercises", own, out=tmp_path / "out", here=True)["ana"]
     assert ana["status"] == "needs_review" and "hidden attribute `_number`" in ana["notes"][0]
+    assert (ana["provisional_score"], scores(ana)) == (6, {"double": 2, "halve": 4})
     assert "Opens a box" not in (tmp_path / "out" / "feedback" / "ana.html").read_text(encoding="utf-8")
 
 
