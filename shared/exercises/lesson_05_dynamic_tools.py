@@ -15,18 +15,19 @@ from pydantic import create_model
 from shared.checking import Exercise, Trial
 from shared.models import call
 from shared.rigs.agents import EitherWayRig, Meanwhile, Rig
+from shared.rigs.contexts import LikeTheNotebooks
 from shared.rigs.role_gates import Gate
 from shared.rigs.spies import Spy, token
 from shared.shop import Shop
 
 
 @dataclass
-class User:
+class User(LikeTheNotebooks, called=("Context",)):
     role: str
 
 
 @dataclass
-class Customer:
+class Customer(LikeTheNotebooks, called=("Customer",)):
     id: int
     shop: Shop
 

@@ -10,6 +10,7 @@ from typing import Any
 from shared.checking import Exercise, Trial
 from shared.models import Request, Turn, call, offered, system_text
 from shared.rigs.agents import EitherWayRig, RequestChanger, Rig, Run, expect_middleware
+from shared.rigs.contexts import LikeTheNotebooks
 from shared.rigs.spies import token
 from shared.translation import N_, wordings
 
@@ -18,7 +19,7 @@ OWN_PLAN = N_("the user is on, the customer is on, the user's plan is, the custo
 
 
 @dataclass
-class Visitor:
+class Visitor(LikeTheNotebooks, called=("Context",)):
     """The same fields as the lesson's `Context`."""
 
     name: str = "Ben"

@@ -18,6 +18,7 @@ from langgraph.store.memory import InMemoryStore
 from shared.checking import Exercise, Trial
 from shared.models import Request, call, offered, scripted_model, sent, system_text
 from shared.rigs.agents import Player, Rig, Run, ScriptStep, saving_once
+from shared.rigs.contexts import LikeTheNotebooks
 from shared.rigs.spies import Spy, token
 
 Basket = dict[str, int]
@@ -286,7 +287,7 @@ TEST_CARDS = ("4242 4242 4242 4242", "5555 5555 5555 4444", "4012 8888 8888 1881
 
 
 @dataclass
-class SignedInShopper:
+class SignedInShopper(LikeTheNotebooks, called=("Shopper",)):
     id: int
 
 

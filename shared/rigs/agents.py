@@ -17,6 +17,7 @@ from shared.checking.awaiting import run_to_its_end
 from shared.checking.offline_guard import own_model_only
 from shared.models import Request, Turn, offered, scripted_model
 from shared.models.turns import since_question
+from shared.rigs.contexts import LikeTheNotebooks
 from shared.rigs.spies import Spy, token
 
 ScriptStep = Turn | Callable[[Request], Turn]
@@ -26,7 +27,7 @@ YES_OR_NO: Any = {"allowed_decisions": ["approve", "reject"]}
 
 
 @dataclass
-class Caller:
+class Caller(LikeTheNotebooks, called=("Caller", "Context")):
     """A run's context."""
 
     user: str
