@@ -27,6 +27,7 @@ import httpx2
 import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
+from langchain.agents import create_agent
 from langchain_core.messages import AIMessage, ToolMessage
 from langchain_core.tools import BaseTool, ToolException, tool
 from langgraph.types import Command
@@ -42,7 +43,8 @@ from course.crossing.watch import Watch, contents_of
 from shared.catalogue import COURSE
 from shared.checking import Trial, run_exercise
 from shared.checking.trial import Failure
-from shared.models import scripted_model, sent
+from shared.models import call, scripted_model, sent
+from shared.rigs.spies import Spy
 from tests.answers import Right, Wrong, answers_of, run_cell, solved_namespace
 from tests.commands import each_lesson_weekly_but, save
 
@@ -200,6 +202,48 @@ def test_a_lent_tool_can_be_run_in_every_way():
     assert handle_to(answer)(double) == answer(double)
 
 
+def test_a_lent_tool_has_the_callbacks_and_error_handling_that_the_answer_gives_it():
+    async def answer(one):
+        one = one.model_copy(update={"handle_tool_error": True})
+        asked = {"type": "tool_call", "name": one.name, "args": {}, "id": "1"}
+        events = [event["event"] async for event in one.astream_events(asked)]
+        return events, one.invoke(asked).status, one.invoke({})
+
+    async def case(answer):
+        return await answer(Spy().tool("broken", ToolException("down")))
+
+    assert asyncio.run(case(handle_to(answer))) == (["on_tool_start", "on_tool_end"], "error", "down")
+
+
+def test_a_lent_function_makes_a_tool_and_keeps_its_defaults_to_itself():
+    def total(prices: list[int], when: date | None, extra: int = 918) -> int:
+        """Add them up."""
+        return sum(prices) + extra
+
+    def answer(function):
+        made = tool(function)
+        return made.invoke({"prices": ["1", 2], "when": "2027-01-01"}), repr(inspect.signature(function))
+
+    result, seen = handle_to(answer)(total)
+    assert result == 921 and "datetime.date | None" in seen and "918" not in seen
+
+
+def test_a_change_to_a_message_comes_back():
+    def answer(messages):
+        messages[0].content, messages[0].tool_calls[0]["args"]["card"] = "changed", "***"
+        return messages[0]
+
+    message = AIMessage("", tool_calls=[{"name": "pay", "args": {"card": "4242"}, "id": "1"}])
+    assert handle_to(answer)([message]) is message
+    assert (message.text, message.tool_calls[0]["args"]) == ("changed", {"card": "***"})
+
+
+def test_a_lent_client_keeps_its_parameters():
+    echo = httpx2.MockTransport(lambda request: httpx2.Response(200, text=str(request.url)))
+    client = httpx2.Client(transport=echo, base_url="http://api.invalid", params={"v": "2"})
+    assert handle_to(lambda api: api.get("/a").text)(client) == "http://api.invalid/a?v=2"
+
+
 def test_a_container_keeps_its_kind():
     def answer(counts, groups, queue):
         groups["new"].append(queue.popleft())
@@ -342,6 +386,11 @@ class Account:
     __module__, balance = INSTRUCTOR_S, 100
 
 
+def renamed(tools):
+    tools[0].name = "new"
+    return tools
+
+
 def outcome_of(use, answer):
     try:
         return use(answer)
@@ -372,7 +421,7 @@ def caught(answer):
             lambda make: sorted(one.x for one in make()),
         ),  # Their hashes are equal.
         (Changeable, lambda kind: hash(kind(1))),
-        (Stack, lambda kind: [(stack := kind()).push(1), stack[-1], len(stack), list(stack)]),
+        (Stack, lambda kind: [isinstance(kind(), list), kind([1]) == [1]]),
         (Forgiving, lambda kind: kind()["absent"]),
         (lambda: (yield), lambda make: inspect.isgenerator(make())),
     ],
@@ -385,7 +434,13 @@ def test_a_handle_behaves_as_its_object_does(answer, use):
     ("answer", "use"),
     [
         (Point, lambda point: (point(1) + 2).x),
-        (Stack, lambda kind: kind([1]) == [1]),
+        (Stack, lambda kind: kind().push(1)),
+        (Forgiving, lambda kind: kind(a=1) == {"a": 1}),
+        (renamed, lambda rename: rename([Spy().tool("old")])[0].name),
+        (
+            lambda api: api.headers.update({"key": "1"}) or api,
+            lambda sign: sign(httpx2.Client()).headers.get("key"),
+        ),
         (Pair, lambda kind: kind(1).doubled()),
         (lambda: StrEnum("State", "PAID", module=__name__).PAID, lambda make: make().name),
         (
@@ -410,6 +465,19 @@ def test_an_object_whose_hash_calls_the_case_still_crosses():
             return self.account.balance
 
     assert handle_to(Entry)(Account()).account.balance == 100
+
+
+def test_the_ordinary_use_of_what_is_lent_raises_none():
+    def answer(model, one, api):
+        return create_agent(model, [one]).invoke({"messages": "Hi"})["messages"][-1].text, api.get("/").text
+
+    side, reply = linked({"answer": answer}), httpx2.Response(200, text="ok", headers={"set-cookie": "a=1"})
+    api = httpx2.Client(transport=httpx2.MockTransport(lambda request: reply), base_url="http://api.invalid")
+    assert side.answer("answer")(scripted_model(call("look"), "Done"), Spy().tool("look"), api) == (
+        "Done",
+        "ok",
+    )
+    assert not side.doubts
 
 
 def test_ordinary_data_and_errors_raise_none():

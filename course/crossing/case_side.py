@@ -11,6 +11,7 @@ from types import SimpleNamespace
 from typing import Any
 
 import httpx2
+from langchain_core.messages import BaseMessage
 from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from langchain_core.utils.pydantic import get_fields
@@ -21,6 +22,7 @@ from course.crossing.errors import error_makers, error_parts
 from course.crossing.handles import FORWARDED, new_handle
 from course.crossing.link import CannotCross, Link
 from course.crossing.patches import Patches
+from course.crossing.signatures import parameters_of
 from course.crossing.values import Packer
 from shared.checking.awaiting import run_to_its_end
 from shared.checking.blame import is_the_learners
@@ -31,6 +33,8 @@ NOTEBOOK = object()
 """On the other side, it looks up a name."""
 CALLABLES = ("shared.", "functools", "unittest.mock")
 PROTOCOLS = {*FORWARDED, "__contains__", "__str__", "__repr__", "__lt__"}
+MESSAGES = "langchain_core.messages."
+"""They cross as records, since answers change them in place."""
 ADVICE = "Pass data, a function, a tool, a scripted model or an HTTP client, or make it with `t.build(…)`."
 
 
@@ -53,15 +57,11 @@ def _tool_parts(tool: BaseTool) -> tuple[Any, ...]:
             f"The tool `{tool.name}` needs `{injected[0]}` from the agent. Use a tool that does not."
         )
     fields = {
-        name: getattr(tool, name) for name in ("name", "description", "return_direct", "metadata", "tags")
+        name: getattr(tool, name)
+        for name in ("name", "description", "return_direct", "metadata", "tags", "extras")
     }
     fields |= {name: getattr(tool, name, None) for name in ("func", "coroutine")}
-    return (
-        "tool",
-        fields,
-        schema,
-        {name: getattr(tool, name) for name in ("invoke", "ainvoke", "run", "arun")},
-    )
+    return "tool", fields, schema, tool.invoke, tool.ainvoke
 
 
 def _server_parts(server: Any) -> tuple[Any, ...]:
@@ -70,7 +70,7 @@ def _server_parts(server: Any) -> tuple[Any, ...]:
         content = [block.model_dump(mode="json") for block in result.content]
         return {"content": content, "structured_content": result.structured_content}
 
-    wanted = {"name", "description", "parameters", "output_schema", "annotations"}
+    wanted = {"name", "description", "parameters", "output_schema", "annotations", "title", "tags", "meta"}
     tools = [one.model_dump(mode="json", include=wanted) for one in run_to_its_end(server.list_tools())]
     return "server", server.name, tools, run
 
@@ -143,7 +143,7 @@ class CaseSide(Packer):
     def may_copy(self, kind: type) -> bool:
         if is_ours(kind) and issubclass(kind, dict | list | set | str | int | float):
             raise CannotCross(f"It gives the answer a `{kind.__name__}`, a subclass of yours. {ADVICE}")
-        return True
+        return not kind.__module__.startswith(MESSAGES)
 
     def allow_call(self, function: Any) -> None:
         if id(function) not in self._lent:
@@ -168,6 +168,7 @@ class CaseSide(Packer):
             return _tool_parts(thing)
         if isinstance(thing, httpx2.Client | httpx2.AsyncClient):
             options = {"base_url": str(thing.base_url), "headers": dict(thing.headers)}
+            options |= {"params": str(thing.params), "cookies": dict(thing.cookies)}
             return "client", options, thing.timeout.as_dict(), thing.send
         if "fastmcp" in sys.modules and isinstance(thing, sys.modules["fastmcp"].FastMCP):
             return _server_parts(thing)
@@ -176,8 +177,8 @@ class CaseSide(Packer):
         if inspect.isroutine(thing) or (callable(thing) and type(thing).__module__.startswith(CALLABLES)):
             self._lent.add(id(thing))
             about = getattr(thing, "__name__", "function"), inspect.getdoc(thing)
-            return "function", inspect.iscoroutinefunction(thing), *about
-        if isinstance(thing, SimpleNamespace) or dataclasses.is_dataclass(type(thing)):
+            return "function", inspect.iscoroutinefunction(thing), *about, parameters_of(thing)
+        if isinstance(thing, SimpleNamespace | BaseMessage) or dataclasses.is_dataclass(type(thing)):
             return "record", type(thing), _fields(thing)
         what = f"the class `{thing.__name__}`" if inspect.isclass(thing) else f"a `{type(thing).__name__}`"
         raise CannotCross(f"It gives the answer {what}. {ADVICE}")
