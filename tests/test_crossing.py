@@ -116,6 +116,16 @@ def test_changes_are_copied_back_even_by_a_later_call():
     assert (seen, log, account.balance) == (["[{'status': 'begun'}]"], [{"status": "done"}], 8)
 
 
+def test_a_list_that_two_answers_share_is_up_to_date_for_each():
+    kept = []
+    side = linked({"add": lambda item: kept.append(item) or kept})
+    assert side.answer("add")(1) == [1]
+    add = side.answer("add")
+    seen = add(2)
+    add(3)
+    assert seen == [1, 2, 3]
+
+
 def test_the_watch_finds_just_the_containers_that_changed():
     rng, watch, values = random.Random(0), Watch(), [0, 1, True, "a"]
     containers = [kind() for kind in (list, list, dict, dict, deque, list)]

@@ -31,7 +31,7 @@ class AnswerSide(Packer):
         super().__init__(first_number=1)
         self.link = Link(connection, self)
         self._makers: dict[str, Any] = error_makers(self.doubt) | {
-            "notebook": lambda: namespace.__getitem__,
+            "notebook": lambda: partial(self._answer, namespace),
             "import": lambda module, name: getattr(import_module(module), name),
             "function": self._function,
             "tool": partial(self._noting_settings, stand_ins.lent_tool, self.doubt),
@@ -43,6 +43,11 @@ class AnswerSide(Packer):
         }
         self._connection = connection
         self._as_lent: list[tuple[Any, dict[str, Any]]] = []
+
+    def _answer(self, namespace: Mapping[str, Any], name: str) -> Any:
+        self.start_afresh()
+        self._as_lent = []
+        return namespace[name]
 
     def makers(self) -> dict[str, Callable[..., Any]]:
         return self._makers

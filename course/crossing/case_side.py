@@ -113,6 +113,7 @@ class CaseSide(Packer):
         threading.Thread(target=self.link.listen, daemon=True).start()
 
     def answer(self, name: str) -> Any:
+        self.start_afresh()
         return self.link.call(NOTEBOOK, name)
 
     def build(self, make: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:

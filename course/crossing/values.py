@@ -51,6 +51,7 @@ class Packer:
         self._things: dict[int, Any] = {}
         self._numbers: dict[int, int] = {}
         self._watch = Watch()
+        self._containers: set[int] = set()
         self.doubts: list[str] = []
         """What the answer did that works only beside the case. If a case then fails, it may not be its fault."""
 
@@ -78,6 +79,12 @@ class Packer:
     def could_not_send(self, error: Exception) -> None:
         """The link is lost by now."""
 
+    def start_afresh(self) -> None:
+        """For a new answer. Else every message would wait for a look at all the earlier ones' containers."""
+        self._watch = Watch()
+        for number in list(self._containers):
+            self._numbers.pop(id(self._things[number]), None)
+
     def pack_message(self, parts: Iterable[Any]) -> list[Any]:
         changes = [[number, [self._pack(one, True) for one in now]] for number, now in self._watch.changes()]
         return [changes, [self._pack(part, True) for part in parts]]
@@ -85,7 +92,7 @@ class Packer:
     def unpack_message(self, message: list[Any]) -> list[Any]:
         changes, parts = message
         for number, contents in changes:
-            if number not in self._watch:
+            if number not in self._containers:
                 raise KeyError(number)
             self._refill(number, contents)
         return list(map(self._unpack, parts))
@@ -102,7 +109,7 @@ class Packer:
             contents = contents_of(value)
             if shared:
                 number = self._remember(next(self._new_numbers), value)
-                self._watch.note(number, value, contents)
+                self._note(number, value, contents)
             return [name, number, *(self._pack(one, shared) for one in contents)]
         if copy and is_copied:
             return [copy.name, *(self._pack(one, shared and copy.is_a_tuple) for one in copy.parts(value))]
@@ -132,7 +139,11 @@ class Packer:
 
     def _refill(self, number: int, contents: list[Any]) -> None:
         _fill(container := self._things[number], list(map(self._unpack, contents)))
-        self._watch.note(number, container, contents_of(container))
+        self._note(number, container, contents_of(container))
+
+    def _note(self, number: int, container: Any, contents: list[Any]) -> None:
+        self._containers.add(number)
+        self._watch.note(number, container, contents)
 
     def _adopt(self, number: int, thing: Any) -> int:
         if number % 2 == self._parity or number in self._things:

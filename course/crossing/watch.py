@@ -29,9 +29,6 @@ class Watch:
         self._views: list[Iterable[Any]] = []
         self._everything: list[Any] = []
 
-    def __contains__(self, number: int) -> bool:
-        return number in self._watched
-
     def note(self, number: int, container: Any, contents: list[Any]) -> None:
         """The other side has these contents."""
         if number in self._watched:
