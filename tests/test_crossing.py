@@ -17,6 +17,7 @@ from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from enum import StrEnum
 from fractions import Fraction
+from functools import partial
 from http import HTTPStatus
 from multiprocessing import Pipe
 from types import SimpleNamespace
@@ -236,6 +237,11 @@ def test_a_lent_function_makes_a_tool_and_keeps_its_defaults_to_itself():
 
     result, seen = handle_to(answer)(total)
     assert result == 921 and "datetime.date | None" in seen and "918" not in seen
+
+
+def test_a_function_that_wraps_a_handle_can_be_lent():
+    side = linked({"double": lambda number: 2 * number, "run": lambda function: function()})
+    assert side.answer("run")(partial(side.answer("double"), 4)) == 8
 
 
 def test_a_change_to_a_message_comes_back():

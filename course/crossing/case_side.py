@@ -50,6 +50,14 @@ def _import_name(thing: Any) -> tuple[str, str] | None:
     return None
 
 
+def _function_parts(function: Any) -> tuple[Any, ...]:
+    about = getattr(function, "__name__", "function"), inspect.getdoc(function)
+    try:
+        return "function", inspect.iscoroutinefunction(function), *about, parameters_of(function)
+    except CannotCross:  # It wraps a handle, which cannot be asked just now.
+        return "function", False, *about, None
+
+
 def _tool_parts(tool: BaseTool) -> tuple[Any, ...]:
     schema = convert_to_openai_tool(tool)["function"]["parameters"]
     if injected := sorted(get_fields(tool.get_input_schema()).keys() - {"root", *schema["properties"]}):
@@ -177,8 +185,7 @@ class CaseSide(Packer):
             return _own_object_parts(thing, self.doubt)
         if inspect.isroutine(thing) or (callable(thing) and type(thing).__module__.startswith(CALLABLES)):
             self._lent.add(id(thing))
-            about = getattr(thing, "__name__", "function"), inspect.getdoc(thing)
-            return "function", inspect.iscoroutinefunction(thing), *about, parameters_of(thing)
+            return _function_parts(thing)
         if isinstance(thing, SimpleNamespace | BaseMessage) or dataclasses.is_dataclass(type(thing)):
             return "record", type(thing), _fields(thing)
         what = f"the class `{thing.__name__}`" if inspect.isclass(thing) else f"a `{type(thing).__name__}`"
