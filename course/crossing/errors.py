@@ -29,10 +29,10 @@ def error_parts(error: BaseException) -> tuple[Any, ...]:
         problems = tuple((one["type"], one["msg"], one["loc"], one["input"]) for one in error.errors())
         return "invalid", error.title, problems
     is_plain = all(type(one) in PLAIN for one in error.args) or isinstance(error, ExceptionGroup)
-    details = tuple(pair for pair in vars(error).items() if type(pair[1]) in (*PLAIN, Response))
-    left = tuple(name for name in dir(error) if not name.startswith("_") and name not in dict(details))
+    details = {name: one for name, one in vars(error).items() if type(one) in (*PLAIN, Response)}
+    left = tuple(name for name in dir(error) if not name.startswith("_") and name not in details)
     args = error.args if is_plain else (str(error),)
-    return "error", class_names(type(error)), args, str(error), details, left
+    return "error", class_names(type(error)), args, str(error), tuple(details.items()), left
 
 
 def make_error(

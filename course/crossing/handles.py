@@ -12,16 +12,8 @@ from course.crossing.errors import class_names, loaded_classes
 from course.crossing.link import CannotCross, Link
 
 FORWARDED = (
-    *(
-        "__call__",
-        "__getitem__",
-        "__setitem__",
-        "__delitem__",
-        "__len__",
-        "__iter__",
-        "__next__",
-        "__reversed__",
-    ),
+    *("__call__", "__getitem__", "__setitem__", "__delitem__"),
+    *("__len__", "__iter__", "__next__", "__reversed__"),
     *("__await__", "__aiter__", "__anext__", "__enter__", "__exit__", "__aenter__", "__aexit__"),
     *("__bool__", "__int__", "__index__", "__float__", "__round__", "__neg__", "__abs__", "__format__"),
 )

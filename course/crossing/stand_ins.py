@@ -121,6 +121,6 @@ def lent_object(
 
 def settings_of(stand_in: Any) -> dict[str, Any]:
     """Those that an answer may change in place."""
-    if issubclass(type(stand_in), httpx2.Client | httpx2.AsyncClient):
+    if isinstance(stand_in, httpx2.Client | httpx2.AsyncClient):
         return vars(stand_in) | {"_state": None, "headers": stand_in.headers.raw}
     return vars(stand_in)

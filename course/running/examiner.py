@@ -46,8 +46,10 @@ def run_private_cases(
         outcomes = _across(side, exercise, private, wanted.seed)
         seconds = time.monotonic() - started
         has_failed = not all(outcome.passed for outcome in outcomes)
-        doubts = [f"The answer {what}. That works only in one process." for what in side.doubts if has_failed]
-        if why := side.refusal or "".join(doubts[:1]):
+        why = side.refusal
+        if not why and has_failed and side.doubts:
+            why = f"The answer {side.doubts[0]}. That works only in one process."
+        if why:
             title = next((outcome.title for outcome in outcomes if not outcome.passed), outcomes[-1].title)
             tell("refused", name, title, why)
         # A refusal earns points only if normal use works, which the student's process must not be left to say.

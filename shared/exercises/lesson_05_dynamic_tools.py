@@ -22,12 +22,14 @@ from shared.shop import Shop
 
 
 @dataclass
-class User(LikeTheNotebooks, called=("Context",)):
+class User(LikeTheNotebooks):
+    _names = ("Context",)
     role: str
 
 
 @dataclass
-class Customer(LikeTheNotebooks, called=("Customer",)):
+class Customer(LikeTheNotebooks):
+    _names = ("Customer",)
     id: int
     shop: Shop
 

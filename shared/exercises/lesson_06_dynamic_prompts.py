@@ -19,9 +19,10 @@ OWN_PLAN = N_("the user is on, the customer is on, the user's plan is, the custo
 
 
 @dataclass
-class Visitor(LikeTheNotebooks, called=("Context",)):
+class Visitor(LikeTheNotebooks):
     """The same fields as the lesson's `Context`."""
 
+    _names = ("Context",)
     name: str = "Ben"
     role: str = "basic"
     language: str = "English"

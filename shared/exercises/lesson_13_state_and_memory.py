@@ -287,7 +287,8 @@ TEST_CARDS = ("4242 4242 4242 4242", "5555 5555 5555 4444", "4012 8888 8888 1881
 
 
 @dataclass
-class SignedInShopper(LikeTheNotebooks, called=("Shopper",)):
+class SignedInShopper(LikeTheNotebooks):
+    _names = ("Shopper",)
     id: int
 
 

@@ -27,9 +27,10 @@ YES_OR_NO: Any = {"allowed_decisions": ["approve", "reject"]}
 
 
 @dataclass
-class Caller(LikeTheNotebooks, called=("Caller", "Context")):
+class Caller(LikeTheNotebooks):
     """A run's context."""
 
+    _names = ("Caller", "Context")
     user: str
     role: str
 

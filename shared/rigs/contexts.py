@@ -13,12 +13,9 @@ def _disguise(ours: type, theirs: type) -> type:
 
 
 class LikeTheNotebooks:
-    """`isinstance` and `match` take it for the first dataclass in the notebook that has a name it is `called`."""
+    """`isinstance` and `match` take it for the first dataclass in the notebook that has one of these `_names`."""
 
     _names: ClassVar[tuple[str, ...]]
-
-    def __init_subclass__(cls, called: tuple[str, ...]) -> None:
-        cls._names = called
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
